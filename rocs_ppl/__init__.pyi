@@ -9,9 +9,11 @@ from .data import datasets as datasets
 from .data.network import Network as Network
 from .data.readers import read_network as read_network
 from .exceptions import ConvergenceWarning as ConvergenceWarning
+from .fitting.prior import prior_predictive as prior_predictive
+from .fitting.rocs import LFRM as LFRM
+from .fitting.rocs import ROCS as ROCS
 from .posterior.fit import Fit as Fit
 from .posterior.fit import load as load
-from .prior import prior_predictive as prior_predictive
 from .propagation.assortativity import nac as nac
 from .propagation.graph import MixedGraph as MixedGraph
 from .propagation.lap_rlsc import lap_rlsc as lap_rlsc
@@ -24,8 +26,6 @@ from .propagation.methods import wvrn_mg as wvrn_mg
 from .propagation.oracle import oracle_split as oracle_split
 from .propagation.result import Classification as Classification
 from .report.page import write_report as write_report
-from .rocs import LFRM as LFRM
-from .rocs import ROCS as ROCS
 from .studies import baselines as baselines
 from .studies import holdouts as holdouts
 from .studies.cluster_scores import best_match_f1 as best_match_f1

@@ -13,27 +13,20 @@ from jax.typing import ArrayLike
 
 from rocs_ppl.blockmodel.numerics import log_product
 
-SIMILARITY_OFFSET = 0.01
-
-
-def sharpen(similarity: Array, sharpness: ArrayLike) -> Array:
-    """(S + 0.01)^tau, rescaled to an off-diagonal mean of 1, so that tau = 0 is the plain IBP."""
-    num_nodes = len(similarity)
-    off_diagonal = ~jnp.eye(num_nodes, dtype=bool)
-    largest = jnp.max(similarity * off_diagonal) + SIMILARITY_OFFSET
-    relative = jnp.where(off_diagonal, (similarity + SIMILARITY_OFFSET) / largest, 1.0)
-    powers = off_diagonal * jnp.exp(sharpness * jnp.log(relative))
-    return jnp.where(off_diagonal, powers * (num_nodes * (num_nodes - 1) / powers.sum()), 1.0)
-
 
 def voting_weights(similarity: Array) -> Array:
-    """The weight ``[j, n]`` of node j in the choices of node n, whatever their order.
-
-    Weights are rounded up to the floating-point spacing of their sum. Every partial sum is then
-    exact, so a sampler can add and remove votes without drift, and no votes is exactly zero.
-    """
+    """The weight ``[j, n]`` of node j in the choices of node n, whatever their order."""
     weights = jnp.where(jnp.eye(len(similarity), dtype=bool), 0.0, similarity.T)
-    _, exponent = jnp.frexp(jax.lax.stop_gradient(1 + weights.sum(0)))
+    return summable(weights, weights.sum(0))
+
+
+def summable(weights: Array, totals: Array) -> Array:
+    """Round weights up to the floating-point spacing of the ``totals`` that they are a part of.
+
+    Every partial sum is then exact, so a sampler can add and remove votes without drift, and no
+    votes is exactly zero.
+    """
+    _, exponent = jnp.frexp(jax.lax.stop_gradient(1 + totals))
     spacing = jnp.finfo(weights.dtype).eps * (1 << exponent)
     rounded = jnp.ceil(weights / spacing) * spacing
     return jax.lax.stop_gradient(rounded) + (weights - jax.lax.stop_gradient(weights))
@@ -82,6 +75,11 @@ def plain_log_weights(sizes: Array, num_nodes: int, concentration: ArrayLike = 1
     """The log weight of each column: for m members and c = 1, (m - 1)! (N - m)! / N!."""
     steps = plain_joining_log_odds(jnp.arange(num_nodes), num_nodes, concentration)
     return jnp.cumulative_sum(steps, include_initial=True)[sizes.astype(int)]
+
+
+def opening_log_odds(alpha: ArrayLike, num_free: Array) -> Array:
+    """What a new column adds to the log density beyond its weight: it takes any free slot."""
+    return jnp.log(alpha / num_free)
 
 
 def count_log_weights(rate: ArrayLike, max_clusters: int) -> Array:

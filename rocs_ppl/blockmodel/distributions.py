@@ -20,45 +20,59 @@ class _Buffet(Distribution):
     support = constraints.independent(constraints.boolean, 2)
 
     def __init__(
-        self, alpha: ArrayLike, num_nodes: int, max_clusters: int, validate_args: bool | None
+        self, batch_shape: Any, num_nodes: int, max_clusters: int, validate_args: bool | None
     ) -> None:
         if num_nodes < 1 or max_clusters < 1:
             raise ValueError(
                 f"A buffet needs at least one node and one cluster, got {num_nodes} nodes and "
                 f"max_clusters={max_clusters}."
             )
-        self.alpha = alpha
-        super().__init__(jnp.shape(alpha), (num_nodes, max_clusters), validate_args=validate_args)
+        super().__init__(batch_shape, (num_nodes, max_clusters), validate_args=validate_args)
 
     def sample(self, key: Any, sample_shape: tuple[int, ...] = ()) -> Array:
         shape = sample_shape + self.batch_shape
         keys = jax.random.split(key, math.prod(shape))
-        draws = jax.vmap(self._sample_one)(keys, jnp.broadcast_to(self.alpha, shape).ravel())
+        scalars = [jnp.broadcast_to(x, shape).ravel() for x in self._scalars()]
+        draws = jax.vmap(self._sample_one)(keys, *scalars)
         return draws.reshape(shape + self.event_shape).astype(int)
 
     @validate_sample
     def log_prob(self, value: ArrayLike) -> Array:
-        columns = jnp.swapaxes(jnp.asarray(value, float), -1, -2)
-        harmonic = jnp.sum(1 / self._totals())
-        return buffet.log_density(self.alpha, harmonic, self._log_weights(columns), columns.any(-1))
+        if jnp.shape(value)[-2:] != self.event_shape:
+            raise ValueError(
+                f"This buffet is over matrices of shape {self.event_shape}, nodes by max_clusters, "
+                f"and cannot score one of shape {jnp.shape(value)}."
+            )
+        signature = "(n,k)" + ",()" * len(self._scalars()) + "->()"
+        score = jnp.vectorize(self._score_one, signature=signature)
+        return score(jnp.asarray(value, float), *self._scalars())
 
-    def _sample_one(self, key: Array, alpha: Array) -> Array:
+    def _score_one(self, matrix: Array, alpha: Array, *scalars: Array) -> Array:
+        harmonic = jnp.sum(1 / self._totals(*scalars))
+        log_weights = self._log_weights(matrix.T, *scalars)
+        return buffet.log_density(alpha, harmonic, log_weights, matrix.any(0))
+
+    def _sample_one(self, key: Array, alpha: Array, *scalars: Array) -> Array:
         count_key, slot_key, founder_key, choice_key = jax.random.split(key, 4)
-        capacity, totals = self.event_shape[1], self._totals()
+        capacity, totals = self.event_shape[1], self._totals(*scalars)
         count_logits = buffet.count_log_weights(alpha * jnp.sum(1 / totals), capacity)
         count = jax.random.categorical(count_key, count_logits)
         used = jax.random.permutation(slot_key, capacity) < count
         founders = jax.random.categorical(founder_key, -jnp.log(totals), shape=(capacity,))
         thresholds = jax.random.uniform(choice_key, self.event_shape) * totals[:, None]
-        return used * self._serve(founders, thresholds)
+        return used * self._serve(founders, thresholds, *scalars)
 
-    def _totals(self) -> Array:
+    def _scalars(self) -> tuple[Any, ...]:
+        """The parameters that may be batched, alpha first. The methods below get the others."""
         raise NotImplementedError
 
-    def _log_weights(self, columns: Array) -> Array:
+    def _totals(self, *scalars: Array) -> Array:
         raise NotImplementedError
 
-    def _serve(self, founders: Array, thresholds: Array) -> Array:
+    def _log_weights(self, columns: Array, *scalars: Array) -> Array:
+        raise NotImplementedError
+
+    def _serve(self, founders: Array, thresholds: Array, *scalars: Array) -> Array:
         """Let the nodes choose in turn: each joins where the votes exceed its threshold."""
         raise NotImplementedError
 
@@ -94,18 +108,24 @@ class IBP(_Buffet):
         concentration: ArrayLike = 1.0,
         validate_args: bool | None = None,
     ) -> None:
-        self.concentration = concentration
-        super().__init__(alpha, num_nodes, max_clusters, validate_args)
+        self.alpha, self.concentration = alpha, concentration
+        batch_shape = jnp.broadcast_shapes(jnp.shape(alpha), jnp.shape(concentration))
+        super().__init__(batch_shape, num_nodes, max_clusters, validate_args)
 
-    def _totals(self) -> Array:
-        return buffet.plain_totals(self.event_shape[0], self.concentration)
+    def _scalars(self) -> tuple[Any, ...]:
+        return self.alpha, self.concentration
 
-    def _log_weights(self, columns: Array) -> Array:
-        return buffet.plain_log_weights(columns.sum(-1), self.event_shape[0], self.concentration)
+    def _totals(self, *scalars: Array) -> Array:
+        return buffet.plain_totals(self.event_shape[0], *scalars)
 
-    def _serve(self, founders: Array, thresholds: Array) -> Array:
+    def _log_weights(self, columns: Array, *scalars: Array) -> Array:
+        return buffet.plain_log_weights(columns.sum(-1), self.event_shape[0], *scalars)
+
+    def _serve(self, founders: Array, thresholds: Array, *scalars: Array) -> Array:
+        (concentration,) = scalars
+
         def choose(sizes: Array, node: Array) -> tuple[Array, Array]:
-            row = (founders == node) | (sizes / self.concentration > thresholds[node])
+            row = (founders == node) | (sizes / concentration > thresholds[node])
             return sizes + row, row
 
         return jax.lax.scan(choose, jnp.zeros(len(founders)), jnp.arange(len(thresholds)))[1]
@@ -133,7 +153,7 @@ class SimilarityIBP(_Buffet):
         "alpha": constraints.positive,
         "similarity": constraints.independent(constraints.nonnegative, 2),
     }
-    pytree_data_fields = ("arrival",)
+    pytree_data_fields = ("alpha", "similarity", "arrival")
 
     def __init__(
         self,
@@ -147,21 +167,26 @@ class SimilarityIBP(_Buffet):
         shape = np.shape(similarity)
         if len(shape) != 2 or shape[0] != shape[1]:
             raise ValueError(f"similarity must be a square matrix, got shape {shape}.")
-        self.similarity = jnp.asarray(similarity, float)
+        if arrival is not None and np.shape(arrival) != shape[:1]:
+            raise ValueError(f"arrival needs {shape[0]} times, got shape {np.shape(arrival)}.")
+        self.alpha, self.similarity = alpha, jnp.asarray(similarity, float)
         self.arrival = jnp.asarray(np.arange(shape[0]) if arrival is None else arrival, float)
-        super().__init__(alpha, shape[0], max_clusters, validate_args)
+        super().__init__(jnp.shape(alpha), shape[0], max_clusters, validate_args)
 
     def influence(self) -> Array:
         """The weight ``[j, n]`` of node j in the choices of node n."""
         return buffet.influence(buffet.voting_weights(self.similarity), self.arrival)
 
-    def _totals(self) -> Array:
+    def _scalars(self) -> tuple[Any, ...]:
+        return (self.alpha,)
+
+    def _totals(self, *scalars: Array) -> Array:
         return 1 + self.influence().sum(0)
 
-    def _log_weights(self, columns: Array) -> Array:
+    def _log_weights(self, columns: Array, *scalars: Array) -> Array:
         return buffet.smoothed_log_weights(columns, *buffet.tally(columns, self.influence()))
 
-    def _serve(self, founders: Array, thresholds: Array) -> Array:
+    def _serve(self, founders: Array, thresholds: Array, *scalars: Array) -> Array:
         influence = self.influence()
 
         def choose(rows: Array, node: Array) -> tuple[Array, None]:

@@ -8,11 +8,13 @@ import numpyro
 import numpyro.distributions as dist
 from jax import Array
 
-from rocs_ppl.blockmodel import priors
-from rocs_ppl.blockmodel.design import Design
+from rocs_ppl.blockmodel.design import Design, SideSites
 from rocs_ppl.blockmodel.distributions import IBP, SimilarityIBP
+from rocs_ppl.blockmodel.effects import effect_priors
 from rocs_ppl.blockmodel.links import block_probabilities
 from rocs_ppl.blockmodel.parameters import Parameters, Side
+from rocs_ppl.blockmodel.smoothing import Smoothing
+from rocs_ppl.blockmodel.weights import WeightPrior, mirrored
 
 
 def blockmodel(
@@ -30,18 +32,14 @@ def blockmodel(
     }
     intercept = scalars.pop("intercept")
     sides = tuple(
-        _side(design, scalars, prefix, num_nodes, capacity, similarity)
-        for prefix, num_nodes, similarity in zip(
-            design.side_prefixes, known.shape, similarities, strict=False
+        _side(design, scalars, sites, num_nodes, capacity, similarity)
+        for sites, num_nodes, similarity in zip(
+            design.sides, known.shape, similarities, strict=False
         )
     )
-    effects = tuple(
-        _effects(design, scalars, prefix, num_nodes)
-        for prefix, num_nodes in zip(design.effect_prefixes, known.shape, strict=False)
-    )
-    weights = _weights(design, scalars, capacity)
-    params = Parameters(sides, weights, intercept, effects, scalars)
-    outcome = dist.Bernoulli(block_probabilities(design.link, params, covariates=covariates))
+    effects = _effects(design, scalars, known.shape)
+    params = Parameters(sides, _weights(design, scalars, capacity), intercept, effects, scalars)
+    outcome = dist.Bernoulli(block_probabilities(design.family, params, covariates=covariates))
     counted = jnp.triu(known, 1) if design.kind == "undirected" else known
     numpyro.sample("links", outcome.mask(counted).to_event(2), obs=links)
     return params
@@ -50,84 +48,72 @@ def blockmodel(
 def _side(
     design: Design,
     hyper: dict[str, Array],
-    prefix: str,
+    sites: SideSites,
     num_nodes: int,
     capacity: int,
     similarity: Array | None,
 ) -> Side:
     relevant, arrival = jnp.ones(num_nodes), None
-    with numpyro.plate(prefix + "nodes", num_nodes):
+    with numpyro.plate(sites.nodes, num_nodes):
         if design.has_relevance:
-            rate = hyper[prefix + "relevance_rate"]
-            relevant = numpyro.sample(prefix + "relevant", dist.Bernoulli(rate))
+            relevant = numpyro.sample(sites.relevant, dist.Bernoulli(hyper[sites.relevance_rate]))
         if similarity is not None:
-            arrival = numpyro.sample(prefix + "arrival", dist.Uniform())
-    alpha = hyper[prefix + "alpha"]
+            arrival = numpyro.sample(sites.arrival, dist.Uniform())
+    alpha, smoothing = hyper[sites.alpha], Smoothing.of(hyper, sites)
     buffet = (
-        IBP(alpha, num_nodes, capacity, concentration=priors.concentration(hyper))
+        IBP(alpha, num_nodes, capacity, concentration=smoothing.concentration)
         if similarity is None
-        else SimilarityIBP(
-            alpha,
-            priors.smoothing(similarity, design.link, hyper, prefix),
-            capacity,
-            arrival=arrival,
-        )
+        else SimilarityIBP(alpha, smoothing.weights(similarity), capacity, arrival=arrival)
     )
-    memberships = numpyro.sample(prefix + "memberships", buffet)
+    memberships = numpyro.sample(sites.memberships, buffet)
     return Side(jnp.asarray(memberships, float), jnp.asarray(relevant, float), arrival)
 
 
-def _effects(design: Design, hyper: dict[str, Array], prefix: str, num_nodes: int) -> Array:
-    if not design.has_effects:
-        return jnp.zeros(num_nodes)
-    with numpyro.plate((prefix if design.kind == "bipartite" else "") + "nodes", num_nodes):
-        prior = priors.effect_prior(hyper[prefix + "effect_scale"])
-        return jnp.asarray(numpyro.sample(prefix + "effects", prior))
+def _effects(design: Design, hyper: dict[str, Array], shape: tuple[int, ...]) -> tuple[Array, ...]:
+    effects = [jnp.zeros(size) for size in shape[: len(design.roles)]]
+    for role, prior in enumerate(effect_priors(design, hyper)):
+        with numpyro.plate(design.sides[-role].nodes, shape[role]):
+            effects[role] = numpyro.sample(design.roles[role].effects, prior.distribution())
+    return tuple(effects)
 
 
 def _weights(design: Design, hyper: dict[str, Array], capacity: int) -> Array:
-    if design.diagonal:
-        prior = priors.weight_prior(hyper, (capacity,))
-        return jnp.asarray(numpyro.sample("weights", prior.to_event(1)))
-    prior = priors.weight_prior(hyper, (capacity, capacity))
-    if design.kind != "undirected":
-        return jnp.asarray(numpyro.sample("weights", prior.to_event(2)))
-    # The lower triangle is drawn for the sake of a square site, but neither scored nor used.
-    upper = np.tri(capacity, dtype=bool).T
-    return priors.mirror(jnp.asarray(numpyro.sample("weights", prior.mask(upper).to_event(2))))
+    prior = WeightPrior.of(design, hyper, capacity).distribution()
+    if design.kind == "undirected" and not design.diagonal:
+        # The lower triangle is drawn for the sake of a square site, but neither scored nor used.
+        prior = prior.mask(np.tri(capacity, dtype=bool).T)
+    return mirrored(design, jnp.asarray(numpyro.sample("weights", prior.to_event())))
 
 
 def to_sites(design: Design, params: Parameters) -> dict[str, Array]:
     """The values of the latent sites of `blockmodel`, by name."""
-    scalars = params.hyper | {"intercept": params.intercept}
-    sites = {name: scalars[name] for name in design.learned} | {"weights": params.weights}
-    for prefix, side in zip(design.side_prefixes, params.sides, strict=True):
-        sites[prefix + "memberships"] = side.memberships
+    values = {name: params.scalars[name] for name in design.learned} | {"weights": params.weights}
+    for sites, side in zip(design.sides, params.sides, strict=True):
+        values[sites.memberships] = side.memberships.astype(int)
         if design.has_relevance:
-            sites[prefix + "relevant"] = side.relevant
+            values[sites.relevant] = side.relevant.astype(int)
         if side.arrival is not None:
-            sites[prefix + "arrival"] = side.arrival
+            values[sites.arrival] = side.arrival
     if design.has_effects:
-        names = [prefix + "effects" for prefix in design.effect_prefixes]
-        sites |= dict(zip(names, params.effects, strict=True))
-    return sites
+        values |= zip([role.effects for role in design.roles], params.effects, strict=True)
+    return values
 
 
-def from_sites(design: Design, sites: Mapping[str, Array]) -> Parameters:
+def from_sites(design: Design, given: Mapping[str, Array]) -> Parameters:
     """The inverse of `to_sites`, for one draw."""
-    values = {name: jnp.asarray(value, float) for name, value in sites.items()}
+    values = {name: jnp.asarray(value, float) for name, value in given.items()}
     scalars = {
         name: values[name] if name in design.learned else jnp.asarray(prior, float)
         for name, prior in design.priors.items()
     }
     sides = []
-    for prefix in design.side_prefixes:
-        memberships = values[prefix + "memberships"]
-        relevant = values.get(prefix + "relevant", jnp.ones(len(memberships)))
-        sides.append(Side(memberships, relevant, values.get(prefix + "arrival")))
+    for sites in design.sides:
+        memberships = values[sites.memberships]
+        relevant = values.get(sites.relevant, jnp.ones(len(memberships)))
+        sides.append(Side(memberships, relevant, values.get(sites.arrival)))
     effects = tuple(
-        values.get(prefix + "effects", jnp.zeros_like(side.relevant))
-        for prefix, side in zip(design.effect_prefixes, (sides[0], sides[-1]), strict=False)
+        values.get(role.effects, jnp.zeros_like(side.relevant))
+        for role, side in zip(design.roles, (sides[0], sides[-1]), strict=False)
     )
-    weights = priors.mirror(values["weights"]) if design.kind == "undirected" else values["weights"]
+    weights = mirrored(design, values["weights"])
     return Parameters(tuple(sides), weights, scalars.pop("intercept"), effects, scalars)

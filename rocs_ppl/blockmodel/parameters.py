@@ -1,5 +1,6 @@
 """One value of every latent variable."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from jax import Array
@@ -35,3 +36,16 @@ class Parameters(NamedTuple):
 
     def with_hyper(self, name: str, value: Array) -> "Parameters":
         return self._replace(hyper=self.hyper | {name: value})
+
+    def with_effects(self, roles: Iterable[int], values: Iterable[Array]) -> "Parameters":
+        effects = dict(enumerate(self.effects)) | dict(zip(roles, values, strict=True))
+        return self._replace(effects=tuple(effects.values()))
+
+    @property
+    def scalars(self) -> dict[str, Array]:
+        """The hyperparameters and the intercept."""
+        return self.hyper | {"intercept": self.intercept}
+
+    def with_scalars(self, values: dict[str, Array]) -> "Parameters":
+        scalars = self.scalars | values
+        return self._replace(intercept=scalars.pop("intercept"), hyper=scalars)

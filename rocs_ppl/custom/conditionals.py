@@ -13,10 +13,11 @@ from jax import Array
 from numpyro import handlers
 from numpyro.infer.util import compute_log_probs
 
+from rocs_ppl.blockmodel import buffet
 from rocs_ppl.custom import scans
 from rocs_ppl.custom.expressions import express
 from rocs_ppl.custom.local import Term, terms_of
-from rocs_ppl.gibbs.visit import toggled
+from rocs_ppl.gibbs.dense.visit import toggled
 
 _NUM_PROBES = 32
 # A term that mixes the nodes is evaluated whole for every flip. Up to this size that is cheap.
@@ -115,10 +116,10 @@ def _flip_log_ratio(
     terms: list[Term], prior: scans.Buffet, memberships: Array, node: Array, slot: Array
 ) -> Array:
     tally = scans.tally_of(prior, memberships)
-    row, visit, own_visit = scans.open_visit(terms, prior, memberships, tally, node)
+    row, visit = scans.open_visit(terms, prior, memberships, tally, node)
     member = row.memberships[slot]
-    opening = visit.log_alpha - jnp.log(jnp.sum(~memberships.any(0)) + member)
-    own = toggled(row, own_visit, slot)[1] + (1 - 2 * member) * opening
+    opening = buffet.opening_log_odds(visit.alpha, jnp.sum(~memberships.any(0)) + member)
+    own = toggled(row, scans.one_by_one(visit), slot)[1] + (1 - 2 * member) * opening
     return jnp.where(visit.shared[slot], toggled(row, visit, slot)[1], own)
 
 

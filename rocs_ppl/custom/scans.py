@@ -9,15 +9,13 @@ from jax import Array
 
 from rocs_ppl.blockmodel.distributions import IBP, SimilarityIBP
 from rocs_ppl.custom.local import LocalDensity, Term
-from rocs_ppl.gibbs import births, flips, swaps
-from rocs_ppl.gibbs.metropolis import decide
-from rocs_ppl.gibbs.problem import RowFit
-from rocs_ppl.gibbs.tallies import PlainTally, SmoothedTally
-from rocs_ppl.gibbs.visit import Row, Visit
+from rocs_ppl.gibbs.dense import births
+from rocs_ppl.gibbs.dense.node_scan import MEMBERSHIP_MOVES
+from rocs_ppl.gibbs.dense.tallies import PlainTally, SmoothedTally, Tally
+from rocs_ppl.gibbs.dense.visit import Row, RowFit, Visit, apply, draw_uniforms
+from rocs_ppl.gibbs.move import decide
 
 Buffet = IBP | SimilarityIBP
-Tally = PlainTally | SmoothedTally
-
 
 _ROWS_AT_ONCE = 6
 
@@ -28,6 +26,8 @@ class CustomRow:
 
     density: LocalDensity
     shifts: Array
+
+    ceilings = float("inf")
 
     def toggle(self, fit: RowFit, slot: Array, sign: Array, shifted: Array | bool) -> RowFit:
         return RowFit(self.density(_flipped(fit.terms[0], slot)), fit.terms)
@@ -69,35 +69,39 @@ def tally_of(prior: Buffet, memberships: Array) -> Tally:
 
 def open_visit(
     terms: list[Term], prior: Buffet, memberships: Array, tally: Tally, node: Array
-) -> tuple[Row, Visit, Visit]:
-    """A node's row, and its visit for the moves on shared slots and for those on its own."""
+) -> tuple[Row, Visit]:
     old, no_effects = memberships[node], jnp.zeros(1)
-    others = memberships.sum(0) - old
-    parts = LocalDensity(terms, memberships, node), jnp.zeros_like(old)
-    likelihood: Any = SharedFlips(*parts, others > 0)
-    single: Any = CustomRow(*parts)
-    log_odds = tally.joining_log_odds(node, old, others)
-    visit = Visit(likelihood, others > 0, log_odds, jnp.log(prior.alpha), no_effects)
-    row = Row(old, jnp.ones(()), no_effects, likelihood.evaluate(old, no_effects))
-    return row, visit, visit._replace(likelihood=single)
+    others, density = memberships.sum(0) - old, LocalDensity(terms, memberships, node)
+    likelihood: Any = SharedFlips(density, jnp.zeros_like(old), others > 0)
+    visit = Visit(likelihood, others > 0, tally.joining_log_odds(node, old, others), prior.alpha)
+    return Row(old, jnp.ones(()), no_effects, likelihood.evaluate(old, no_effects)), visit
+
+
+def one_by_one(visit: Visit) -> Visit:
+    """The visit for slots that no other node is in, which `SharedFlips` does not score."""
+    shared: Any = visit.likelihood
+    single: Any = CustomRow(shared.density, shared.shifts)
+    return visit._replace(likelihood=single)
+
+
+def _births(uniforms: Array, row: Row, visit: Visit) -> tuple[Row, Array]:
+    return births.step(uniforms, row, one_by_one(visit))
 
 
 def scan_memberships(key: Array, memberships: Array, terms: list[Term], prior: Buffet) -> Array:
-    """Flips, a swap, and a birth or a death for each node."""
-    num_nodes, capacity = memberships.shape
-    ends = [capacity, capacity + swaps.NUM_UNIFORMS]
-    uniforms = jax.random.uniform(key, (num_nodes, ends[-1] + births.NUM_UNIFORMS))
+    """The built-in moves on each node's memberships."""
+    # Births stay last, since they leave the scores of the shared slots out of date.
+    moves = MEMBERSHIP_MOVES | {"births": births.MOVE._replace(step=_births)}
+    uniforms = draw_uniforms(key, moves, memberships.shape)
 
     def visit_node(node: Array, carry: tuple[Array, Tally]) -> tuple[Array, Tally]:
         memberships, tally = carry
-        old, visit, own_visit = open_visit(terms, prior, memberships, tally, node)
-        for_flips, for_swaps, for_births = jnp.split(uniforms[node], ends)
-        row = swaps.step(for_swaps, flips.step(for_flips, old, visit), visit)
-        new = births.step(for_births, row, own_visit).memberships
+        old, visit = open_visit(terms, prior, memberships, tally, node)
+        new = apply(moves, uniforms[node], old, visit)[0].memberships
         return memberships.at[node].set(new), tally.record(node, old.memberships, new)
 
     start = memberships, tally_of(prior, memberships)
-    return jax.lax.fori_loop(0, num_nodes, visit_node, start)[0]
+    return jax.lax.fori_loop(0, len(memberships), visit_node, start)[0]
 
 
 def switch_log_ratio(terms: list[Term], indicators: Array, node: Array) -> Array:
@@ -113,8 +117,7 @@ def scan_indicators(key: Array, indicators: Array, terms: list[Term]) -> Array:
 
     def visit_node(node: Array, values: Array) -> Array:
         log_chance = jax.nn.log_sigmoid(switch_log_ratio(terms, values, node))
-        return values.at[node].set(
-            decide(uniforms[node], log_chance, 1 - values[node], values[node])
-        )
+        value, _ = decide(uniforms[node], log_chance, 1 - values[node], values[node])
+        return values.at[node].set(value)
 
     return jax.lax.fori_loop(0, len(indicators), visit_node, indicators)

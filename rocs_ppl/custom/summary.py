@@ -1,6 +1,5 @@
 """What a run of a user's model found, in terms that do not depend on the order of the columns."""
 
-import textwrap
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from functools import cached_property, partial
 from typing import Any
@@ -14,18 +13,18 @@ from numpyro.infer.util import compute_log_probs
 
 from rocs_ppl import markup
 from rocs_ppl.custom.scans import Buffet
-from rocs_ppl.posterior.clusters import Estimate, estimate
+from rocs_ppl.posterior.clustering import Clustering, ClusterResults
 from rocs_ppl.posterior.columns import Columns
 from rocs_ppl.posterior.diagnostics import diagnose
 from rocs_ppl.posterior.inference_data import to_arviz
 from rocs_ppl.posterior.quantities import Quantities
-from rocs_ppl.posterior.summary import Agreement, Structure
-from rocs_ppl.posterior.wording import describe_agreement, describe_structure
+from rocs_ppl.posterior.summary import Agreement
+from rocs_ppl.posterior.wording import describe_agreement, describe_structure, wrapped
 
 _MOST_ELEMENTS = 20
 
 
-class CustomFit:
+class CustomFit(ClusterResults):
     """Clusters and diagnostics from a finished `numpyro.infer.MCMC` run of a model with buffets.
 
     With several sites of memberships, results by node come as a tuple in the sites' order.
@@ -74,29 +73,6 @@ class CustomFit:
         self._named(list(by_site), [])
         self._nodes = [_index(by_site.get(name), name, len(last[name])) for name in self.sites]
 
-    @property
-    def converged(self) -> bool:
-        """Whether the diagnostics show that the chains agree."""
-        return self._agreement.verdict == "agree"
-
-    def clusters(self) -> Any:
-        """A point estimate of the clusters, pooled over chains: sets of nodes, largest first."""
-        return _by_site(
-            [set(nodes[members].tolist()) for members in found.members()]
-            for found, nodes in zip(self._estimates, self._nodes, strict=True)
-        )
-
-    def memberships(self) -> Any:
-        """Probabilities, node by cluster. Column k is above one half for ``clusters()[k]``."""
-        return _by_site(map(Estimate.frame, self._estimates, self._nodes))
-
-    def relevance(self) -> Any:
-        """By node, the probability of sharing a cluster with another node."""
-        return _by_site(
-            pd.Series(columns.relevance().mean(0), nodes, name="relevance")
-            for columns, nodes in zip(self._columns, self._nodes, strict=True)
-        )
-
     def aligned(self, site: str, *axes: str | None) -> np.ndarray:
         """A site's draws with the slots put in the order of `clusters`; NaN for no match.
 
@@ -111,7 +87,7 @@ class CustomFit:
                 continue
             if values.shape[axis] != self.draws[name].shape[-1]:
                 raise ValueError(f"Axis {axis - 2} of {site!r} is not by the slots of {name!r}.")
-            slots = self._estimates[self.sites.index(name)].slots
+            slots = self._sides[self.sites.index(name)].estimate.slots
             slots = np.expand_dims(slots, [i for i in range(2, values.ndim) if i != axis])
             values = np.where(slots < 0, np.nan, np.take_along_axis(values, slots, axis))
         return values
@@ -123,18 +99,18 @@ class CustomFit:
     @cached_property
     def idata(self) -> Any:
         """ArviZ's container, holding quantities that do not depend on column order."""
-        return to_arviz(Quantities(self._scalars, [], np.empty((*self._columns[0].shape, 0))))
+        return to_arviz(Quantities(self._scalars, [], np.empty((*self._sides[0].columns.shape, 0))))
 
     def __repr__(self) -> str:
-        return "\n".join(textwrap.fill(x, 100, subsequent_indent="  ") for x in self._paragraphs())
+        return wrapped(self._paragraphs())
 
     def _repr_html_(self) -> str:
         return markup.card("Custom model", markup.paragraphs(self._paragraphs()))
 
     def _paragraphs(self) -> list[str]:
         lines = [
-            f"{name}: {describe_structure(Structure.of(found, columns.relevance()))}"
-            for name, found, columns in zip(self.sites, self._estimates, self._columns, strict=True)
+            f"{name}: {describe_structure(side.structure())}"
+            for name, side in zip(self.sites, self._sides, strict=True)
         ]
         for name in self._buffets:
             if share := self.draws[name].any(2).all(-1).mean():
@@ -154,12 +130,9 @@ class CustomFit:
         return names
 
     @cached_property
-    def _columns(self) -> list[Columns]:
-        return [Columns.of(self.draws[name]) for name in self.sites]
-
-    @cached_property
-    def _estimates(self) -> list[Estimate]:
-        return [estimate(columns) for columns in self._columns]
+    def _sides(self) -> list[Clustering]:
+        columns = [Columns.of(self.draws[name]) for name in self.sites]
+        return list(map(Clustering, columns, self._nodes))
 
     @cached_property
     def _scalars(self) -> dict[str, np.ndarray]:
@@ -167,7 +140,7 @@ class CustomFit:
             log_probs = compute_log_probs(self._model, (), {}, draw)[0]
             return sum((log_probs[name] for name in self._observed), 0.0)
 
-        counts = [columns.num_clusters().astype(float) for columns in self._columns]
+        counts = [side.columns.num_clusters().astype(float) for side in self._sides]
         log_liks = jax.lax.map(partial(jax.lax.map, log_lik), self.draws)
         scalars = {"num_clusters": np.sum(counts, axis=0), "train_log_lik": np.asarray(log_liks)}
         if len(counts) > 1:
@@ -181,7 +154,7 @@ class CustomFit:
 
     @cached_property
     def _agreement(self) -> Agreement:
-        return Agreement.of(self.diagnostics(), self._columns[0].shape)
+        return Agreement.of(self.diagnostics(), self._sides[0].columns.shape)
 
 
 def _index(nodes: Iterable[Hashable] | None, site: str, count: int) -> pd.Index:
@@ -189,8 +162,3 @@ def _index(nodes: Iterable[Hashable] | None, site: str, count: int) -> pd.Index:
     if len(index) != count or not index.is_unique:
         raise ValueError(f"The site {site!r} needs {count} different nodes, got {index.nunique()}.")
     return index.rename("node")
-
-
-def _by_site(results: Iterable[Any]) -> Any:
-    found = tuple(results)
-    return found if len(found) > 1 else found[0]

@@ -1,18 +1,21 @@
-"""One chain: its warm-up, and the compiled loop that advances it."""
+"""One chain: its warm-up, and the loop that advances it."""
 
+from collections.abc import Mapping
 from dataclasses import replace
-from functools import cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
 from jax import Array
 
 from rocs_ppl.blockmodel.parameters import Parameters
-from rocs_ppl.gibbs import compiling, sweep
-from rocs_ppl.gibbs.problem import Problem
+from rocs_ppl.gibbs import sweep
+from rocs_ppl.gibbs.target import Target
 
 TARGET_ACCEPTANCE = 0.75
+
+Counts = Mapping[str, Array]
+"""As in `move.Info`."""
 
 
 class ChainState(NamedTuple):
@@ -21,37 +24,39 @@ class ChainState(NamedTuple):
     sweeps: Array
     """How many sweeps the chain has made."""
     filled: Array
-    """By side, whether the last sweep ran out of slots."""
+    """Whether the last sweep ran out of slots."""
 
 
-def step(key: Array, state: ChainState, problem: Problem, num_warmup: Array | int) -> ChainState:
+def step(
+    key: Array, state: ChainState, target: Target, num_warmup: Array
+) -> tuple[ChainState, Counts]:
     """One sweep. The step size is tuned in warm-up, and never after."""
-    problem = replace(problem, step_size=state.step_size)
-    params, info = sweep.step(key, state.params, problem)
-    gain = (state.sweeps < num_warmup) / jnp.sqrt(state.sweeps + 4.0)
-    step_size = state.step_size * jnp.exp(gain * (info.acceptance - TARGET_ACCEPTANCE))
-    return ChainState(params, step_size, state.sweeps + 1, info.filled)
+    params, info = sweep.step(key, state.params, replace(target, step_size=state.step_size))
+    step_size = state.step_size
+    if "hamiltonian" in info.counts:
+        gain = (state.sweeps < num_warmup) / jnp.sqrt(state.sweeps + 4.0)
+        accepted, made = info.counts["hamiltonian"]
+        step_size *= jnp.exp(gain * (accepted - made * TARGET_ACCEPTANCE))
+    return ChainState(params, step_size, state.sweeps + 1, jnp.asarray(info.filled)), info.counts
 
 
-def _advance(
-    key: Array, state: ChainState, problem: Problem, num_warmup: Array, stop: Array
-) -> tuple[ChainState, Array]:
-    def has_room(state: ChainState) -> Array:
-        return ~state.filled.any() | (problem.design.max_clusters is not None)
+def advance(
+    key: Array, state: ChainState, target: Target, num_warmup: Array, stop: Array
+) -> tuple[ChainState, Counts, Array]:
+    """Sweep until the chain has made ``stop`` sweeps or needs more slots.
 
-    # Keys follow the sweep's number, so the draws do not depend on where the chain pauses.
-    state = jax.lax.while_loop(
-        lambda state: (state.sweeps < stop) & has_room(state),
-        lambda state: step(jax.random.fold_in(key, state.sweeps), state, problem, num_warmup),
-        state,
-    )
-    return state, sweep.log_likelihood(state.params, problem)
-
-
-@cache
-def compiled_advance() -> Any:
-    """``(key, state, problem, num_warmup, stop)`` to the new state and its log-likelihood.
-
-    It sweeps until the chain has made ``stop`` sweeps or needs more slots.
+    Also gives the last sweep's counts, and the log-likelihood.
     """
-    return compiling.jit(_advance)
+
+    def goes_on(carry: tuple[ChainState, Counts]) -> Array:
+        has_room = ~carry[0].filled | (target.design.max_clusters is not None)
+        return (carry[0].sweeps < stop) & has_room
+
+    @jax.jit  # so that finding the counts' names does not trace the sweep a second time
+    def once(state: ChainState) -> tuple[ChainState, Counts]:
+        # Keys follow the sweep's number, so the draws do not depend on where the chain pauses.
+        return step(jax.random.fold_in(key, state.sweeps), state, target, num_warmup)
+
+    counts = {name: jnp.zeros(2) for name in once.eval_shape(state)[1]}
+    state, counts = jax.lax.while_loop(goes_on, lambda carry: once(carry[0]), (state, counts))
+    return state, counts, target.log_lik(state.params)

@@ -1,13 +1,12 @@
 """Kept draws, held compactly on the host."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import jax
 import numpy as np
 
 from rocs_ppl.blockmodel.parameters import Parameters
-from rocs_ppl.gibbs.capacity import widen
 
 
 class Draw(NamedTuple):
@@ -15,17 +14,20 @@ class Draw(NamedTuple):
 
     packed: Parameters
     log_lik: float
+    counts: Mapping[str, np.ndarray] = {}
+    """By kind of proposal, how many the draw's sweep accepted and how many it made."""
 
     @classmethod
-    def of(cls, params: Parameters, log_lik: Any) -> "Draw":
+    def of(cls, params: Parameters, log_lik: Any, counts: Any = ()) -> "Draw":
         """Keep what results are made from, which leaves out the arrival times."""
         packed = pack(params)
         sides = tuple(side._replace(arrival=None) for side in packed.sides)
-        return cls(packed._replace(sides=sides), float(log_lik))
+        counts = {name: np.asarray(tally) for name, tally in dict(counts).items()}
+        return cls(packed._replace(sides=sides), float(log_lik), counts)
 
-    def unpacked(self, capacity: int | None = None) -> Parameters:
-        """The draw as floats, with free slots appended up to ``capacity``."""
-        return widen(unpack(self.packed), capacity or len(self.packed.weights))
+    def unpacked(self) -> Parameters:
+        """The draw as floats."""
+        return unpack(self.packed)
 
 
 Chains = Sequence[Sequence[Draw]]

@@ -1,32 +1,65 @@
-"""Which slots hold clusters, and the weights of those that do not."""
+"""The slots in which clusters live: which are in use, the weights of the others, and more slots."""
 
+import jax
 import jax.numpy as jnp
+import numpy as np
 from jax import Array
 
 from rocs_ppl.blockmodel.design import Design
 from rocs_ppl.blockmodel.parameters import Parameters
-from rocs_ppl.blockmodel.priors import mirror, weight_prior
-from rocs_ppl.gibbs.poisson import bitsets
+from rocs_ppl.blockmodel.weights import WeightPrior, mirrored
+from rocs_ppl.gibbs import bitsets
+from rocs_ppl.gibbs.move import Info
+from rocs_ppl.gibbs.target import Target
+
+
+def capacity_for(num_clusters: float) -> int:
+    """The first of 16, 24, 32, 48, 64, ... with room. Few sizes mean few compilations."""
+    power = max(16, 1 << (int(np.ceil(num_clusters)) - 1).bit_length())
+    return power * 3 // 4 if power > 16 and num_clusters <= power * 3 // 4 else power
 
 
 def occupied(memberships: Array) -> Array:
-    """By slot, whether it has a member. The Poisson link's Boolean tables are read as bits."""
+    """By slot, whether it has a member. A Boolean table may be large, and is read as bits."""
     if memberships.dtype != bool:
         return memberships.any(0)
     return bitsets.unpack(jnp.bitwise_or.reduce(bitsets.pack(memberships)), memberships.shape[1])
 
 
-def used_weights(params: Parameters, design: Design) -> Array:
-    """The entries of W between two clusters, each once."""
+def bound_weights(params: Parameters, design: Design) -> Array:
+    """The entries of W between two clusters, each once. All others are free."""
     sources, targets = (occupied(params.sides[end].memberships) for end in (0, -1))
     if design.diagonal:
         return sources & targets
-    used = sources[:, None] & targets
-    return jnp.triu(used) if design.kind == "undirected" else used
+    bound = sources[:, None] & targets
+    return jnp.triu(bound) if design.kind == "undirected" else bound
 
 
-def redraw_unused(key: Array, params: Parameters, design: Design) -> Parameters:
-    """Draw the weights of free slots from their prior, which is their conditional."""
-    fresh = weight_prior(params.hyper, params.weights.shape).sample(key)
-    weights = jnp.where(used_weights(params, design), params.weights, fresh)
-    return params._replace(weights=mirror(weights) if design.kind == "undirected" else weights)
+def redraw_free_weights(key: Array, params: Parameters, target: Target) -> tuple[Parameters, Info]:
+    """The move that draws free weights from their prior, which is their conditional."""
+    return _with_fresh_weights(key, params, target.design), Info()
+
+
+def grow(design: Design, capacity: int, key: Array, params: Parameters) -> Parameters:
+    """Add free slots up to ``capacity``, so that a draw of the posterior stays one.
+
+    The prior puts clusters in uniformly random slots and gives free slots weights of their own.
+    """
+    extra, (weights_key, *keys) = capacity - len(params.weights), jax.random.split(key, 3)
+    orders = [jax.random.permutation(own, capacity) for own in keys[: len(params.sides)]]
+    weights = jnp.pad(params.weights, (0, extra))[orders[0]]
+    if design.diagonal:  # the sides' clusters pair up by slot
+        orders = orders[:1] * len(orders)
+    else:
+        weights = weights[:, orders[-1]]
+    sides = tuple(
+        side._replace(memberships=jnp.pad(side.memberships, ((0, 0), (0, extra)))[:, order])
+        for side, order in zip(params.sides, orders, strict=True)
+    )
+    return _with_fresh_weights(weights_key, params._replace(sides=sides, weights=weights), design)
+
+
+def _with_fresh_weights(key: Array, params: Parameters, design: Design) -> Parameters:
+    fresh = WeightPrior.of(design, params.hyper, len(params.weights)).distribution().sample(key)
+    weights = jnp.where(bound_weights(params, design), params.weights, fresh)
+    return params._replace(weights=mirrored(design, weights))

@@ -83,7 +83,7 @@ def interactions(fit: "Fit", ax: Axes | None = None, *, max_clusters: int = 20) 
         return _no_clusters(ax)
     norm: Any = CenteredNorm()
     colours, meaning = "RdBu_r", "added to the log-odds of a link"
-    if fit.link == "poisson":
+    if fit.samples.family.adds_rates:
         weights = np.where(weights > 0, weights, np.nan)
         norm, colours, meaning = LogNorm(), "Reds", "added to the rate of a link"
     image = ax.imshow(weights, cmap=colours, norm=norm, aspect="auto")
@@ -93,7 +93,7 @@ def interactions(fit: "Fit", ax: Axes | None = None, *, max_clusters: int = 20) 
         for (row, column), weight in np.ndenumerate(weights):
             if np.isfinite(weight):
                 is_dark = np.mean(image.to_rgba(weight)[:3]) < 0.5
-                text = f"{weight:.2g}" if fit.link == "poisson" else f"{weight:z.1f}"
+                text = f"{weight:.2g}" if fit.samples.family.adds_rates else f"{weight:z.1f}"
                 colour = "white" if is_dark else INK
                 ax.text(column, row, text, ha="center", va="center", color=colour, size=8)
     prefixes = {"directed": ("source ", "target "), "bipartite": ("row ", "column ")}

@@ -20,6 +20,7 @@ _SAME_JACCARD = 0.8
 # Two clusters are one if they have the same match in more than this share of the draws.
 _SAME_SHARE = 0.6
 _LEAST_SUPPORT = 1 / 3
+_FIRM_SUPPORT = 0.8
 _SEARCHED_DRAWS = 100
 _SEED_DRAWS = 8
 _MOST_STEPS = 10
@@ -54,9 +55,12 @@ class Estimate(NamedTuple):
         columns = {k: pd.arrays.SparseArray(row, fill_value=0.0) for k, row in enumerate(rows)}
         return pd.DataFrame(columns, nodes).set_axis(clusters, axis=1)
 
-    def support(self) -> np.ndarray:
-        """By chain and cluster, the share of draws that have a close match."""
-        return np.mean(self.likeness >= _CLOSE_JACCARD, axis=1)
+    def stability(self) -> np.ndarray:
+        """By cluster, the share of draws that have a close match."""
+        return np.mean(self.likeness >= _CLOSE_JACCARD, axis=(0, 1))
+
+    def is_tentative(self) -> np.ndarray:
+        return self.stability() < _FIRM_SUPPORT
 
     def take(self, clusters: np.ndarray) -> "Estimate":
         by_draw = self.slots[..., clusters], self.likeness[..., clusters]
@@ -79,10 +83,27 @@ def estimate(columns: Columns) -> Estimate:
             break
     result = _vote(centres, columns)
     # A blend of columns that few draws have anything close to is no finding.
-    result = result.take(np.flatnonzero(result.support().mean(0) >= _LEAST_SUPPORT))
+    result = result.take(np.flatnonzero(result.stability() >= _LEAST_SUPPORT))
+    result = result.take(_distinct(result))
     members = result.members()
     order = sorted(range(len(members)), key=lambda k: (-len(members[k]), members[k].min()))
     return result.take(np.array(order, int))
+
+
+def _distinct(found: Estimate) -> np.ndarray:
+    """The clusters that are neither close to a firmer one, nor a pair from within larger ones.
+
+    Both refine how strongly some members link, which is worth a weight but not a name.
+    """
+    members = found.majority()
+    sizes, firmness = members.sum(1), found.likeness.sum((0, 1))
+    kept = (sizes > 2) | (members @ ((sizes > 2) @ members == 0) > 0)
+    first, second, jaccard = _overlaps(members, members)
+    close = (jaccard >= _CLOSE_JACCARD) & (first != second)
+    for k in np.unique(first[close])[np.argsort(-firmness[np.unique(first[close])], kind="stable")]:
+        if kept[k]:
+            kept[second[close & (first == k)]] = False
+    return np.flatnonzero(kept)
 
 
 def _vote(centres: sparse.csr_array, columns: Columns) -> Estimate:

@@ -92,11 +92,31 @@ class Columns(NamedTuple):
         places = groups.astype(np.int32), columns.astype(np.int32)
         return sparse.csr_array((ones, places), shape=shape)
 
+    def take(self, columns: np.ndarray) -> "Columns":
+        return Columns(self.members[columns], self.draws[columns], self.slots[columns], self.shape)
+
+    def of_nodes(self, kept: np.ndarray) -> "Columns":
+        """Without the memberships of the nodes that ``kept`` does not mark."""
+        if kept.all():
+            return self
+        members = sparse.csr_array(self.members @ sparse.diags_array(kept.astype(np.float32)))
+        members.eliminate_zeros()
+        return self._replace(members=members).take(np.flatnonzero(np.diff(members.indptr)))
+
+    def of_chains(self, chains: np.ndarray) -> "Columns":
+        """``chains`` must be in order."""
+        return self._of_draws(chains, np.arange(self.shape[1]))
+
     def thinned(self, most: int) -> "Columns":
         """About ``most`` draws, evenly spaced and as many from each chain."""
         length = min(self.shape[1], max(1, most // self.shape[0]))
         within = np.linspace(self.shape[1] - 1, 0, length).round().astype(int)[::-1]
-        chosen = (self.shape[1] * np.arange(self.shape[0])[:, None] + within).ravel()
-        kept = np.flatnonzero(np.isin(self.draws, chosen))
-        draws = np.searchsorted(chosen, self.draws[kept])
-        return Columns(self.members[kept], draws, self.slots[kept], (self.shape[0], length))
+        return self._of_draws(np.arange(self.shape[0]), within)
+
+    def _of_draws(self, chains: np.ndarray, within: np.ndarray) -> "Columns":
+        chosen = (self.shape[1] * chains[:, None] + within).ravel()
+        if len(chosen) == self.num_draws:
+            return self
+        kept = self.take(np.flatnonzero(np.isin(self.draws, chosen)))
+        shape = len(chains), len(within)
+        return kept._replace(draws=np.searchsorted(chosen, kept.draws), shape=shape)

@@ -9,7 +9,6 @@ import pandas as pd
 
 from rocs_ppl import markup
 from rocs_ppl.arguments import check_fraction
-from rocs_ppl.blockmodel.links import logit, poisson_rate
 from rocs_ppl.data.covariates import Covariates
 from rocs_ppl.posterior.clusters import Estimate
 from rocs_ppl.posterior.samples import Samples
@@ -94,7 +93,7 @@ def explain(
         for i, j in zip(*np.nonzero(weights), strict=True):
             blocks[labels[0][i], labels[1][j]] += weights[i, j]
 
-    combine: Any = logit if samples.link == "logistic" else poisson_rate
+    combine = samples.family.predictor
     source, target = (packed.effects[end][..., node][relevant] for end, node in ends)
     stages = [(0.0, 0.0), *((affinity[relevant], x) for x in (0.0, source, source + target))]
     count = max(relevant.sum(), 1)
@@ -117,9 +116,8 @@ def explain(
     rows = [("baseline", None, None, base), *sorted(rows, key=lambda term: -abs(term[-1]))]
     table = pd.DataFrame(rows, columns=["term", "source_cluster", "target_cluster", "contribution"])
     table = table.astype({"source_cluster": "Int64", "target_cluster": "Int64"}).set_index("term")
-    scale = "log-odds" if samples.link == "logistic" else "rate"
     noise = float(np.mean(~relevant))
-    return Explanation(probability, noise, scale, table[table["contribution"] != 0])
+    return Explanation(probability, noise, samples.family.scale, table[table["contribution"] != 0])
 
 
 def _entries(weights: np.ndarray, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:

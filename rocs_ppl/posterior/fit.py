@@ -13,21 +13,37 @@ from rocs_ppl.arguments import check_count, check_fraction
 from rocs_ppl.data.kinds import Side, end_of
 from rocs_ppl.data.network import Network
 from rocs_ppl.gibbs.chain import ChainState
-from rocs_ppl.posterior import explanation, export, newcomer, ranking, replicates, storage, wording
+from rocs_ppl.posterior import (
+    cluster_table,
+    explanation,
+    export,
+    modes,
+    newcomer,
+    ranking,
+    replicates,
+    storage,
+    wording,
+)
 from rocs_ppl.posterior.checks import Predictive
-from rocs_ppl.posterior.clusters import Estimate, estimate
+from rocs_ppl.posterior.clustering import Clustering, ClusterResults, by_side
+from rocs_ppl.posterior.clusters import Estimate
 from rocs_ppl.posterior.columns import Columns
 from rocs_ppl.posterior.diagnostics import diagnose
-from rocs_ppl.posterior.inference_data import to_arviz
+from rocs_ppl.posterior.inference_data import sample_stats, to_arviz
 from rocs_ppl.posterior.pointwise import pointwise_groups
 from rocs_ppl.posterior.probabilities import pair_means
 from rocs_ppl.posterior.quantities import Quantities, monitor
 from rocs_ppl.posterior.record import Record
 from rocs_ppl.posterior.samples import Samples
-from rocs_ppl.posterior.summary import Agreement, Structure, Summary, between_chain_error
+from rocs_ppl.posterior.stability import ENOUGH, Stability, compare
+from rocs_ppl.posterior.summary import Agreement, Summary, between_chain_error
+from rocs_ppl.posterior.visible import visible
+
+# Beyond this many pairs, a search for the top links takes longer than printing a fit should.
+_MOST_PAIRS_PRINTED = 2000**2
 
 
-class Fit:
+class Fit(ClusterResults):
     """Posterior draws, and results keyed by the network's own nodes.
 
     For a bipartite network, results by node come as a pair: rows, then columns.
@@ -36,7 +52,8 @@ class Fit:
     ----------
     network : Network
     samples : Samples
-        The raw draws. Their column order means nothing.
+        The raw draws. Their column order means nothing. Results pool all chains but those that
+        ``record`` lists as stuck; diagnostics cover every chain.
     record : Record
         The model, the schedule and how the run ended.
     states : list of ChainState
@@ -58,11 +75,6 @@ class Fit:
         """Whether Ctrl-C stopped the sampling."""
         return self.record.ending == "interrupted"
 
-    @property
-    def converged(self) -> bool:
-        """Whether the diagnostics show that the chains agree."""
-        return self._agreement.verdict == "agree"
-
     def predict(self, pairs: Any, *, return_error: bool = False) -> Any:
         """Posterior mean link probabilities.
 
@@ -83,7 +95,7 @@ class Fit:
         rows, columns = self.network.pair_positions(pairs)
         if self.network.kind == "undirected":
             rows, columns = np.minimum(rows, columns), np.maximum(rows, columns)
-        means = pair_means(self.samples, rows, columns)
+        means = pair_means(self._pooled, rows, columns)
         if self.network.kind != "bipartite":
             means[:, rows == columns] = 0.0
         return (means.mean(0), between_chain_error(means)) if return_error else means.mean(0)
@@ -116,7 +128,7 @@ class Fit:
         """
         check_count("n", n, 0)
         check_fraction("interval", interval)
-        return ranking.top_links(self.samples, self.network, int(n), nodes, end_of(side), interval)
+        return ranking.top_links(self._pooled, self.network, int(n), nodes, end_of(side), interval)
 
     def predict_new(
         self,
@@ -143,10 +155,11 @@ class Fit:
             In a directed network a new "row" is the source of its links, a "column" the target.
         """
         end = end_of(side)
-        smoothed = self.states[0].params.sides[end].arrival is not None
-        known = newcomer.Newcomer.of(self.network, end, smoothed, similarity, links, non_links)
+        known = newcomer.Newcomer.of(
+            self.network, end, self._is_smoothed(end), similarity, links, non_links
+        )
         pairs = newcomer.standardised(self.network, end, covariates)
-        values = newcomer.predict(self.samples, known, pairs, seed)
+        values = newcomer.predict(self._pooled, known, pairs, seed)
         return pd.Series(values, self._nodes[-1 - end], name="probability")
 
     def explain(self, source: Hashable, target: Hashable) -> explanation.Explanation:
@@ -156,36 +169,63 @@ class Fit:
             raise ValueError("The model has no links from a node to itself.")
         probability = float(self.predict([(source, target)])[0])
         return explanation.explain(
-            self.samples, self._estimates, row, column, probability, self.network.covariates
+            self._pooled, self._estimates, row, column, probability, self.network.covariates
         )
 
-    def relevance(self) -> Any:
-        """By node, the probability of being relevant and in a lasting cluster with another."""
-        return self._by_side(
-            pd.Series(relevance.mean(0), nodes, name="relevance")
-            for relevance, nodes in zip(self._relevance, self._nodes, strict=True)
+    def cluster_table(self, attributes: Any = None) -> Any:
+        """One row for each of `clusters`.
+
+        Parameters
+        ----------
+        attributes
+            A table indexed by node, or with a column ``node``. A bipartite network takes a pair,
+            either of which may be None.
+
+        Returns
+        -------
+        DataFrame
+            ``size``; ``density_inside`` and ``density_outside``; ``stability``, the share of draws
+            that have the cluster, and whether that makes it ``tentative``; the cluster that it is
+            ``nested_in``, and the one that it ``links_to`` most; its ``leading_members``; and the
+            ``attributes`` that set it apart. In a bipartite network, inside is with ``links_to``.
+        """
+        given = [attributes] * len(self._sides)
+        if len(given) == 2 and attributes is not None:
+            if not (isinstance(attributes, tuple | list) and len(attributes) == 2):
+                raise ValueError("For a bipartite network, attributes is a pair: (rows, columns).")
+            given = list(attributes)
+        return by_side(
+            cluster_table.describe(self.network, self._sides, side, own)
+            for side, own in enumerate(given)
         )
 
-    def clusters(self) -> Any:
-        """A point estimate of the clusters, pooled over chains: sets of nodes, largest first."""
-        return self._by_side(
-            [set(nodes[members].tolist()) for members in found.members()]
-            for found, nodes in zip(self._estimates, self._nodes, strict=True)
-        )
+    def bridging(self) -> Any:
+        """By node, the share of its clustered neighbours outside the cluster that holds most."""
+        sides = self._sides
+        return by_side(cluster_table.bridging(self.network, sides, i) for i in range(len(sides)))
 
-    def memberships(self) -> Any:
-        """Probabilities, node by cluster. Column k is above one half for ``clusters()[k]``."""
-        return self._by_side(
-            found.frame(nodes) for found, nodes in zip(self._estimates, self._nodes, strict=True)
-        )
+    def stability(self) -> pd.Series:
+        """How far two halves of the chains agree, from 0 to 1. Two whole fits agree better.
+
+        Returns
+        -------
+        Series
+            ``clusters`` is their overlapping NMI, and ``top_links`` the share of their top 100
+            links that both have. With covariates, ``coefficients`` is the least overlap of their
+            90% intervals.
+        """
+        if self._pooled.shape[0] < 2:
+            raise ValueError("Stability compares chains, and this fit has one.")
+        found = self._stability if self._is_small else self._compare_halves(with_links=True)
+        return pd.Series(found._asdict(), name="stability").dropna()
 
     def interactions(self) -> pd.DataFrame:
         """The mean weights W from each of `clusters` to each; NaN if no draw has both."""
-        return explanation.interactions(self.samples, self._estimates)
+        return explanation.interactions(self._pooled, self._estimates)
 
     def coefficients(self, interval: float = 0.9) -> pd.DataFrame:
         """By pair covariate, the change in log-odds per unit: ``mean``, ``sd`` and an interval."""
-        return explanation.coefficients(self.samples, self.network.covariates, interval)
+        return explanation.coefficients(self._pooled, self.network.covariates, interval)
 
     def to_networkx(self, graph: Any = None) -> Any:
         """The network, or a copy of ``graph``, with the results as attributes.
@@ -194,13 +234,13 @@ class Fit:
         k that holds them. Links get ``probability``. If rows and columns share names, nodes are
         ``("row", name)`` and ``("column", name)``.
         """
-        chances = pair_means(self.samples, *self.network.links.T).mean(0)
-        relevance = [by_chain.mean(0) for by_chain in self._relevance]
+        chances = pair_means(self._pooled, *self.network.links.T).mean(0)
+        relevance = [side.relevance.mean(0) for side in self._sides]
         return export.to_networkx(self.network, self._estimates, relevance, chances, graph)
 
     def posterior_predictive(self, num_networks: int | None = None, seed: int = 0) -> Predictive:
         """Simulate networks from evenly spaced draws: by default 100, or fewer if they are big."""
-        draws = self.samples.spread(replicates.how_many(num_networks, self.network))
+        draws = self._pooled.spread(replicates.how_many(num_networks, self.network))
         return replicates.simulate(self.samples.link, draws, self.network, seed)
 
     def scalars(self) -> dict[str, np.ndarray]:
@@ -209,12 +249,13 @@ class Fit:
 
     def diagnostics(self) -> pd.DataFrame:
         """The ``mean``, ``sd``, ``ess_bulk`` and ``r_hat`` of each quantity in `idata`."""
-        return diagnose(self._quantities.flat())
+        return self._diagnostics.copy()
 
     @cached_property
     def idata(self) -> Any:
-        """ArviZ's container, holding quantities that do not depend on column order."""
-        return to_arviz(self._quantities)
+        """ArviZ's container, with quantities that do not depend on column order, and each move's
+        acceptance in ``sample_stats``."""
+        return to_arviz(self._quantities, **self._sample_stats())
 
     def idata_with_log_likelihood(self, max_pairs: int = 30_000) -> Any:
         """`idata` with each known pair's log-likelihood, for ``az.loo`` and ``az.compare``.
@@ -222,17 +263,12 @@ class Fit:
         Beyond ``max_pairs`` a uniform sample stands in, the same for every fit of the network.
         """
         check_count("max_pairs", max_pairs, 1)
-        return to_arviz(self._quantities, **pointwise_groups(self.samples, self.network, max_pairs))
+        groups = pointwise_groups(self.samples, self.network, max_pairs)
+        return to_arviz(self._quantities, **groups, **self._sample_stats())
 
     def summary(self) -> Summary:
         """The facts that printing the fit puts into words."""
-        limit = self.record.max_clusters
-        return Summary(
-            sides=list(map(Structure.of, self._estimates, self._relevance)),
-            agreement=self._agreement,
-            link_errors=between_chain_error(self._quantities.link_probability.mean(1)),
-            truncated=float(np.mean(self.samples.slots_in_use() >= limit)) if limit else 0.0,
-        )
+        return self._summary
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the whole fit to one netCDF file, atomically. `load` reads it."""
@@ -251,29 +287,79 @@ class Fit:
         sides = self.network.rows, self.network.columns
         return [side.index for side in sides[: len(self.samples.packed.sides)]]
 
-    def _by_side(self, results: Iterable[Any]) -> Any:
-        both = tuple(results)
-        return both if self.network.kind == "bipartite" else both[0]
+    @property
+    def _estimates(self) -> list[Estimate]:
+        return [side.estimate for side in self._sides]
+
+    @property
+    def _is_small(self) -> bool:
+        return self.network.shape[0] * self.network.shape[1] <= _MOST_PAIRS_PRINTED
+
+    def _is_smoothed(self, side: int) -> bool:
+        return self.states[0].params.sides[side].arrival is not None
+
+    def _sample_stats(self) -> dict[str, Any]:
+        step_sizes = np.array([state.step_size for state in self.states], float)
+        return (
+            {"sample_stats": sample_stats(self.samples, step_sizes)} if self.samples.counts else {}
+        )
+
+    def _compare_halves(self, with_links: bool) -> Stability:
+        columns = [side.columns for side in self._sides]
+        return compare(self._pooled, columns, self.network, with_links)
+
+    @cached_property
+    def _pooled_chains(self) -> np.ndarray:
+        return np.delete(np.arange(self.samples.shape[0]), self.record.stuck_chains or [])
+
+    @cached_property
+    def _pooled(self) -> Samples:
+        return self.samples.of_chains(self._pooled_chains)
 
     @cached_property
     def _columns(self) -> list[Columns]:
         return [Columns.of(self.samples.memberships(side)) for side in range(len(self._nodes))]
 
     @cached_property
-    def _estimates(self) -> list[Estimate]:
-        return [estimate(columns) for columns in self._columns]
-
-    @cached_property
-    def _relevance(self) -> list[np.ndarray]:
-        return [columns.relevance() for columns in self._columns]
+    def _sides(self) -> list[Clustering]:
+        pooled = [columns.of_chains(self._pooled_chains) for columns in self._columns]
+        return [
+            Clustering(visible(columns, self._pooled, self.network, i, self._is_smoothed(i)), nodes)
+            for i, (columns, nodes) in enumerate(zip(pooled, self._nodes, strict=True))
+        ]
 
     @cached_property
     def _quantities(self) -> Quantities:
         return monitor(self.samples, self.network, self._columns, self.record.learned)
 
     @cached_property
+    def _diagnostics(self) -> pd.DataFrame:
+        return diagnose(self._quantities.flat())
+
+    @cached_property
     def _agreement(self) -> Agreement:
-        return Agreement.of(self.diagnostics(), self.samples.shape)
+        return Agreement.of(self._diagnostics, self.samples.shape)
+
+    @cached_property
+    def _stability(self) -> Stability:
+        return self._compare_halves(with_links=self._is_small)
+
+    @cached_property
+    def _summary(self) -> Summary:
+        limit, agrees = self.record.max_clusters, self._stability.clusters >= ENOUGH
+        means = self._quantities.link_probability[self._pooled_chains].mean(1)
+        return Summary(
+            sides=[side.structure() for side in self._sides],
+            agreement=self._agreement,
+            link_errors=between_chain_error(means),
+            truncated=float(np.mean(self.samples.slots_in_use() >= limit)) if limit else 0.0,
+            stability=self._stability,
+            stuck_chains=self.record.stuck_chains or [],
+            misses_structure=(agrees or self.converged)
+            and modes.misses_plain_groups(self.samples.log_lik, self.network),
+            has_covariates=self.network.covariates is not None,
+            num_chains=self.samples.shape[0],
+        )
 
 
 def load(path: str | os.PathLike[str]) -> Fit:

@@ -5,6 +5,21 @@ from typing import Any
 import numpy as np
 
 from rocs_ppl.posterior.quantities import Quantities
+from rocs_ppl.posterior.samples import Samples
+
+
+def sample_stats(samples: Samples, step_sizes: np.ndarray) -> Any:
+    """For each kind of proposal, how many a draw's own sweep made and the share that it took."""
+    import xarray as xr
+
+    axes, variables = ("chain", "draw"), {}
+    for name, counts in samples.counts.items():
+        accepted, made = np.moveaxis(counts.astype(float), -1, 0)
+        variables[f"{name}_acceptance"] = axes, accepted / np.where(made > 0, made, np.nan)
+        variables[f"{name}_proposals"] = axes, made
+    if "hamiltonian" in samples.counts:
+        variables["step_size"] = axes, np.repeat(step_sizes[:, None], samples.shape[1], axis=1)
+    return xr.Dataset(variables, dict(zip(axes, map(np.arange, samples.shape), strict=True)))
 
 
 def to_arviz(quantities: Quantities, **groups: Any) -> Any:

@@ -13,15 +13,14 @@ import jax.numpy as jnp
 import numpy as np
 import pandas as pd
 from jax import Array
-from scipy import sparse
 
-from rocs_ppl.blockmodel import priors
-from rocs_ppl.blockmodel.buffet import SIMILARITY_OFFSET
-from rocs_ppl.blockmodel.links import Link, block_probabilities
+from rocs_ppl.blockmodel.design import SideSites, side_sites
+from rocs_ppl.blockmodel.families.family import Family
+from rocs_ppl.blockmodel.links import block_probabilities
 from rocs_ppl.blockmodel.parameters import Parameters, Side
+from rocs_ppl.blockmodel.smoothing import Smoothing
 from rocs_ppl.data.network import Network
 from rocs_ppl.data.nodes import NodeIndex
-from rocs_ppl.data.similarity import Similarity
 from rocs_ppl.posterior.samples import Samples
 
 _DRAWS = 100
@@ -49,8 +48,7 @@ class Newcomer(NamedTuple):
     end: int
     similarity: np.ndarray | None
     """To the nodes at its own end."""
-    others: Similarity | None
-    """Their similarities to each other."""
+    sites: SideSites
     partners: np.ndarray
     """The nodes at the other end with which its state is known."""
     linked: np.ndarray
@@ -73,7 +71,7 @@ class Newcomer(NamedTuple):
             raise ValueError(f"Node {name!r} is in both links and non_links.")
         partners = np.concatenate([ones, zeros])
         linked = np.arange(len(partners)) < len(ones)
-        return cls(end, similarity, network.similarities[end], partners, linked)
+        return cls(end, similarity, side_sites(network.kind)[end], partners, linked)
 
 
 def standardised(network: Network, end: int, given: Any) -> np.ndarray | None:
@@ -96,29 +94,27 @@ def standardised(network: Network, end: int, given: Any) -> np.ndarray | None:
 
 def predict(samples: Samples, newcomer: Newcomer, covariates: Any, seed: int) -> np.ndarray:
     """The newcomer's mean P(link) with every node at the other end."""
-    end, similarity, others, partners, linked = newcomer
+    end, similarity, sites, partners, linked = newcomer
     samples = samples.transposed() if end else samples  # the newcomer is now a source
     chosen = samples.spread(min(_DRAWS, samples.log_lik.size))
     rng = np.random.default_rng(seed)
-    prefix = ("row_", "column_")[end] if len(samples.packed.sides) == 2 else ""
-    pooled = None if similarity is None else _off_diagonal(others)
     total = np.zeros(samples.packed.sides[-1].relevant.shape[-1])
     for draw in chosen:
         params = draw.unpacked()
-        hyper, sharpness = params.hyper, params.hyper.get(prefix + "sharpness")
-        votes = np.ones(len(params.sides[0].relevant)) if similarity is None else similarity
-        if pooled is None or sharpness is None:
-            votes = votes / np.asarray(priors.concentration(hyper))
-        elif samples.link == "poisson":
-            votes = _sharpened(votes, *pooled, sharpness)
+        smoothing, everyone = (
+            Smoothing.of(params.hyper, sites),
+            np.ones_like(params.sides[0].relevant),
+        )
+        if similarity is None:
+            votes = everyone / smoothing.concentration
         else:
-            votes = np.asarray(priors.sharpened_votes(votes, votes >= 0, hyper, sharpness))  # type: ignore[arg-type]
+            votes = np.asarray(smoothing.weights(similarity, everyone > 0))
         joining = votes @ params.sides[0].memberships / (1 + votes.sum())
         # Flips favour the partners' clusters. The choice ignores the particle, so is symmetric.
         appeal = joining + linked @ params.sides[-1].memberships[partners] / (1 + linked.sum())
         start, moves = _randomness(rng, joining, appeal + 1e-9, len(votes), len(partners) > 0)
         known = partners, linked, covariates
-        total += np.asarray(_predict(samples.link, params, joining, *known, start, moves))
+        total += np.asarray(_predict(samples.family, params, joining, *known, start, moves))
     return total / len(chosen)
 
 
@@ -133,24 +129,6 @@ def _in_node_order(nodes: NodeIndex, given: Any) -> np.ndarray:
     if not np.all((values >= 0) & (values <= 1)):
         raise ValueError("similarity must lie between 0 and 1, as the network's similarities do.")
     return values
-
-
-def _off_diagonal(similarity: Any) -> tuple[np.ndarray, np.ndarray]:
-    """The similarities between nodes, as a few values and their shares."""
-    values = sparse.triu(sparse.coo_array(similarity), 1).data
-    num_pairs = max(similarity.shape[0] * (similarity.shape[0] - 1) // 2, 1)
-    counts, _ = np.histogram(values, 4096, (0, 1))
-    sums, _ = np.histogram(values, 4096, (0, 1), weights=values)
-    means = np.append(0.0, sums / np.maximum(counts, 1))
-    return means, np.append(num_pairs - len(values), counts) / num_pairs
-
-
-def _sharpened(
-    own: np.ndarray, values: np.ndarray, shares: np.ndarray, sharpness: Any
-) -> np.ndarray:
-    """One more row of `buffet.sharpen`, on the scale of the network's own similarities."""
-    typical = shares @ (values + SIMILARITY_OFFSET) ** float(sharpness)
-    return (own + SIMILARITY_OFFSET) ** float(sharpness) / typical
 
 
 def _randomness(
@@ -170,7 +148,7 @@ def _randomness(
 
 @partial(jax.jit, static_argnums=0)
 def _predict(
-    link: Link,
+    family: Family,
     params: Parameters,
     joining: Array,
     partners: Array,
@@ -184,7 +162,7 @@ def _predict(
         effects = params.effects[0][particles.donor], params.effects[-1]
         extended = params._replace(sides=(own, params.sides[-1]), effects=effects)
         own_pairs = None if covariates is None else covariates[:, columns]
-        return block_probabilities(link, extended, columns=columns, covariates=own_pairs)
+        return block_probabilities(family, extended, columns=columns, covariates=own_pairs)
 
     def log_density(particles: _Particles) -> Array:
         chance = probabilities(particles, partners).clip(1e-30, 1 - 1e-7)

@@ -11,7 +11,8 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from rocs_ppl.blockmodel.links import Link, block_probabilities, pair_probabilities
+from rocs_ppl.blockmodel.families.family import Family
+from rocs_ppl.blockmodel.links import block_probabilities, pair_probabilities
 from rocs_ppl.blockmodel.parameters import Parameters, Side
 from rocs_ppl.gibbs.draws import unpack
 from rocs_ppl.posterior.samples import Samples
@@ -64,7 +65,7 @@ def block_means(samples: Samples, rows: np.ndarray, columns: np.ndarray) -> np.n
     covariates = samples.covariates_at(*np.ix_(*ends))
     for chain, draws, batch in _batches(samples):
         block, count = _between(batch, *ends), draws.stop - draws.start
-        totals[chain] += np.asarray(_block_sum(samples.link, block, count, covariates))
+        totals[chain] += np.asarray(_block_sum(samples.family, block, count, covariates))
     return totals[:, : len(rows), : len(columns)] / samples.shape[1]
 
 
@@ -93,7 +94,7 @@ def _by_mentioned_nodes(samples: Samples, rows: np.ndarray, columns: np.ndarray)
         height *= 4
     padded = [np.resize(end, height) for end in nodes]
     covariates = samples.covariates_at(rows, columns)
-    return lambda batch: _pairs(samples.link, _between(batch, *padded), *places, covariates)
+    return lambda batch: _pairs(samples.family, _between(batch, *padded), *places, covariates)
 
 
 def _by_shared_slots(samples: Samples, rows: np.ndarray, columns: np.ndarray) -> _Scorer:
@@ -110,7 +111,7 @@ def _by_shared_slots(samples: Samples, rows: np.ndarray, columns: np.ndarray) ->
             affinity[draw] = np.bincount(pair, sums, len(rows))
         bare = tuple(side._replace(memberships=side.memberships[..., :0]) for side in batch.sides)
         batch = _between(batch._replace(sides=bare, weights=None), rows, columns)
-        return _from_affinity(samples.link, batch, affinity)
+        return _from_affinity(samples.family, batch, affinity)
 
     return score
 
@@ -141,15 +142,17 @@ def _between(batch: Any, rows: np.ndarray, columns: np.ndarray) -> Parameters:
 
 
 @partial(jax.jit, static_argnums=0)
-def _pairs(link: Link, batch: Parameters, rows: Array, columns: Array, covariates: Any) -> Array:
+def _pairs(
+    family: Family, batch: Parameters, rows: Array, columns: Array, covariates: Any
+) -> Array:
     return jax.lax.map(
-        lambda packed: pair_probabilities(link, unpack(packed, jnp), rows, columns, covariates),
+        lambda packed: pair_probabilities(family, unpack(packed, jnp), rows, columns, covariates),
         batch,
     )
 
 
 @partial(jax.jit, static_argnums=0)
-def _from_affinity(link: Link, batch: Parameters, affinity: Array) -> Array:
+def _from_affinity(family: Family, batch: Parameters, affinity: Array) -> Array:
     """P(link) of the i-th source with the i-th target, as if all they share were one slot."""
 
     def one_draw(params: Parameters, affinity: Array) -> Array:
@@ -157,15 +160,15 @@ def _from_affinity(link: Link, batch: Parameters, affinity: Array) -> Array:
         sides = tuple(map(Side, loadings, [side.relevant for side in params.sides]))
         pairs = jnp.arange(len(affinity))
         merged = params._replace(sides=sides, weights=jnp.ones(1))
-        return pair_probabilities(link, merged, pairs, pairs)
+        return pair_probabilities(family, merged, pairs, pairs)
 
     return jax.vmap(one_draw)(batch, affinity)
 
 
 @partial(jax.jit, static_argnums=0)
-def _block_sum(link: Link, batch: Parameters, count: Array, covariates: Any) -> Array:
+def _block_sum(family: Family, batch: Parameters, count: Array, covariates: Any) -> Array:
     def add(index: Array, total: Array) -> Array:
         packed = jax.tree.map(lambda array: array[index], batch)
-        return total + block_probabilities(link, unpack(packed, jnp), covariates=covariates)
+        return total + block_probabilities(family, unpack(packed, jnp), covariates=covariates)
 
     return jax.lax.fori_loop(0, count, add, jnp.zeros((TILE, TILE), batch.weights.dtype))

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from rocs_ppl.blockmodel.links import coefficient_names
+from rocs_ppl.blockmodel.design import coefficient_sites
 from rocs_ppl.data.links import contains, pair_keys
 from rocs_ppl.data.network import Network
 from rocs_ppl.posterior.columns import Columns
@@ -40,11 +40,11 @@ def monitor(
     scalars = {"num_clusters": np.sum(counts, axis=0), "train_log_lik": samples.log_lik}
     if network.kind == "bipartite":
         scalars |= {"row_num_clusters": counts[0], "column_num_clusters": counts[1]}
-    values = samples.packed.hyper | {"intercept": samples.packed.intercept}
+    values = samples.packed.scalars
     scalars |= {name: values[name].astype(float) for name in learned}
     if network.covariates is not None:  # by the user's names, and in the user's units
         names, _, _, scales = network.covariates
-        for site, name, scale in zip(coefficient_names(values), names, scales, strict=True):
+        for site, name, scale in zip(coefficient_sites(values), names, scales, strict=True):
             if site in scalars:
                 scalars[f"coefficient of {name}"] = scalars.pop(site) / scale
     rows, targets = watched_pairs(network)

@@ -31,7 +31,7 @@ def top_links(
 ) -> pd.DataFrame:
     """The table of `Fit.top_links`. ``nodes`` are sources (``end`` 0) or targets (-1)."""
     if nodes is None:
-        rows, columns, scores = _likeliest(samples, network, count, None)
+        rows, columns, scores = likeliest(samples, network, count, None)
     elif end == 0:
         rows, columns, scores = _for_each(samples, network, count, nodes, "row")
     else:
@@ -53,17 +53,17 @@ def _for_each(
         f"the network's {side}s (side={side!r})" if network.kind == "bipartite" else "the network"
     )
     sources = pd.unique(network.rows.positions(nodes, where))
-    rows, columns, scores = _likeliest(samples, network, count, sources)
+    rows, columns, scores = likeliest(samples, network, count, sources)
     order = np.argsort(pd.Index(sources).get_indexer(rows), kind="stable")
     return rows[order], columns[order], scores[order]
 
 
-def _likeliest(samples: Samples, network: Network, count: int, rows: np.ndarray | None) -> Ranked:
+def likeliest(samples: Samples, network: Network, count: int, rows: np.ndarray | None) -> Ranked:
     """The best ``count`` pairs that are not known links: overall, or for each of some rows."""
     search = _Search(samples, network, count, each_row=rows is not None)
     rows = np.arange(network.shape[0]) if rows is None else rows
     cells = max(len(rows), TILE) * network.shape[1]
-    if samples.link == "poisson" and cells > _MOST_PAIRS_UNBOUNDED:
+    if samples.family.adds_rates and cells > _MOST_PAIRS_UNBOUNDED:
         search.bounded(rows, Ceiling(samples))
     else:
         search.exhaustive(rows)

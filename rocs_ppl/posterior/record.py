@@ -23,6 +23,16 @@ class Record(NamedTuple):
     ending: Ending = "finished"
     """A checkpoint of a run that has not ended says "running"."""
     target_rhat: float | None = None
+    priors: dict[str, str] | None = None
+    """`Design.description`. A fit of format 1 has none."""
+    budget: int = 0
+    """Up to this many sweeps over all chains, the run went on until its answers were stable."""
+    adds_chains: bool = False
+    """Whether it could do so with more chains, and not only with longer ones."""
+    stage: list[int] | None = None
+    """The chains, and the multiple of the planned sampling, that it last worked towards."""
+    stuck_chains: list[int] | None = None
+    """Those that results leave out. It is kept here so that a saved fit's results never change."""
 
     @property
     def num_samples(self) -> int:

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from rocs_ppl.arguments import check_count
-from rocs_ppl.blockmodel.links import Link
+from rocs_ppl.blockmodel.families import family_named
 from rocs_ppl.data.limits import MAX_EDGES, check_size
 from rocs_ppl.data.network import Network
 from rocs_ppl.gibbs.draws import Draw
@@ -27,15 +27,15 @@ def how_many(num_networks: int | None, like: Network) -> int:
     return num_networks
 
 
-def simulate(link: Link, draws: Iterable[Draw], like: Network, seed: int) -> Predictive:
+def simulate(link: str, draws: Iterable[Draw], like: Network, seed: int) -> Predictive:
     """One network from each draw."""
     rng = np.random.default_rng(seed)
     return Predictive(like, [_replicate(rng, link, draw, like) for draw in draws])
 
 
-def _replicate(rng: np.random.Generator, link: Link, draw: Draw, like: Network) -> Network:
+def _replicate(rng: np.random.Generator, link: str, draw: Draw, like: Network) -> Network:
     """A network with the nodes, similarities and unknown pairs of ``like``, and new links."""
-    pairs = _poisson_events(rng, draw.packed, like) if link == "poisson" else None
+    pairs = _poisson_events(rng, draw.packed, like) if family_named(link).adds_rates else None
     if pairs is None:
         pairs = _coin_flips(rng, Samples.of(link, [[draw]], like.covariate_values), like)
     if like.kind == "undirected":  # each pair gets one chance

@@ -1,27 +1,31 @@
 """The draws of all chains, side by side in arrays."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 import jax
 import numpy as np
 
-from rocs_ppl.blockmodel.links import Link, coefficient_names
+from rocs_ppl.blockmodel.design import coefficient_sites
+from rocs_ppl.blockmodel.families import family_named
+from rocs_ppl.blockmodel.families.family import Family
 from rocs_ppl.gibbs.draws import Chains, Draw
 
 
 class Samples(NamedTuple):
     """Packed draws whose arrays start with the axes chain and draw, padded to equal slots."""
 
-    link: Link
+    link: str
     packed: Any
     """`Parameters` of NumPy arrays."""
     log_lik: np.ndarray
     covariates: np.ndarray | None = None
     """The network's, by covariate, row and column."""
+    counts: Mapping[str, np.ndarray] = {}
+    """By kind of proposal, then chain and draw: how many that sweep accepted, and how many it made."""
 
     @classmethod
-    def of(cls, link: Link, chains: Chains, covariates: Any = None) -> "Samples":
+    def of(cls, link: str, chains: Chains, covariates: Any = None) -> "Samples":
         """Stack the draws of chains."""
         draws = [draw for chain in chains for draw in chain]
         shape = len(chains), len(chains[0])
@@ -34,7 +38,15 @@ class Samples(NamedTuple):
             return stacked.reshape(shape + widest)
 
         log_lik = np.reshape([draw.log_lik for draw in draws], shape)
-        return cls(link, jax.tree.map(stack, *(draw.packed for draw in draws)), log_lik, covariates)
+        packed = jax.tree.map(stack, *(draw.packed for draw in draws))
+        # Draws that were saved in format 1 have no counts.
+        none = np.zeros(2, packed.weights.dtype)
+        counts = {k: stack(*(x.counts.get(k, none) for x in draws)) for k in draws[-1].counts}
+        return cls(link, packed, log_lik, covariates, counts)
+
+    @property
+    def family(self) -> Family:
+        return family_named(self.link)
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -46,8 +58,16 @@ class Samples(NamedTuple):
         return self.packed.weights.shape[-1]
 
     def draw(self, chain: int, index: int) -> Draw:
-        packed = jax.tree.map(lambda array: array[chain, index], self.packed)
-        return Draw(packed, float(self.log_lik[chain, index]))
+        packed, counts = jax.tree.map(lambda x: x[chain, index], (self.packed, self.counts))
+        return Draw(packed, float(self.log_lik[chain, index]), counts)
+
+    def of_chains(self, chains: np.ndarray) -> "Samples":
+        """The draws of some chains."""
+        if len(chains) == self.shape[0]:
+            return self
+        parts = self.packed, self.log_lik, self.counts
+        packed, log_lik, counts = jax.tree.map(lambda array: array[chains], parts)
+        return self._replace(packed=packed, log_lik=log_lik, counts=counts)
 
     def chains(self) -> list[list[Draw]]:
         """Invert `of`."""
@@ -68,7 +88,7 @@ class Samples(NamedTuple):
     def coefficients(self) -> np.ndarray:
         """Those of the standardised covariates, by covariate, chain and draw."""
         hyper = self.packed.hyper
-        return np.reshape([hyper[name] for name in coefficient_names(hyper)], (-1, *self.shape))
+        return np.reshape([hyper[name] for name in coefficient_sites(hyper)], (-1, *self.shape))
 
     def spread(self, count: int) -> list[Draw]:
         """So many draws, evenly spaced through all chains. Some repeat if there are too few."""
@@ -85,6 +105,16 @@ class Samples(NamedTuple):
             )
             for chain in zip(values.memberships, values.relevant, strict=True)
         ]
+
+    def acting(self, side: int) -> np.ndarray:
+        """By chain, draw and slot, whether W ties it to a slot that has a relevant member."""
+        other, weights = self.packed.sides[-1 - side], self.packed.weights != 0
+        if weights.ndim == 3:
+            return weights
+        bits = np.bitwise_or.reduce(other.memberships, axis=2, where=other.relevant[..., None])
+        used = np.unpackbits(bits, axis=-1, count=self.capacity).view(bool)
+        by_role = (weights & used[:, :, None]).any(3), (weights & used[..., None]).any(2)
+        return by_role[side] if len(self.packed.sides) == 2 else by_role[0] | by_role[1]
 
     def slots_in_use(self) -> np.ndarray:
         """By chain and draw, the slots that have any member, on the fuller side."""

@@ -10,6 +10,7 @@ import jax
 import numpy as np
 from scipy import sparse
 
+from rocs_ppl.blockmodel.families import family_named
 from rocs_ppl.blockmodel.parameters import Parameters, Side
 from rocs_ppl.data.covariates import Covariates
 from rocs_ppl.data.files import atomic_write
@@ -20,7 +21,7 @@ from rocs_ppl.posterior.record import Record
 from rocs_ppl.posterior.samples import Samples
 
 FORMAT = "rocs_ppl fit"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 _HDF5_SIGNATURE = b"\x89HDF\r\n\x1a\n"
 _MOST_COMPRESSION = 1100  # deflate reaches 1,032 to 1
@@ -47,6 +48,8 @@ def write(contents: Contents, path: str | os.PathLike[str]) -> None:
         group = file.create_group("draws")
         _write_parameters(group, samples.packed, ("chain", "draw"))
         _put(group, "log_lik", samples.log_lik, ("chain", "draw"))
+        for name, values in samples.counts.items():
+            _put(group, f"counts_{name}", values, ("chain", "draw", "accepted_or_made"))
         for chain, state in enumerate(states):
             group = file.create_group(f"state_{chain}")
             _write_parameters(group, state.params, ())
@@ -67,13 +70,13 @@ def read(path: str | os.PathLike[str]) -> Contents:
         with h5netcdf.File(os.fspath(path), "r") as file:
             ours = str(file.attrs.get("format")) == FORMAT
             version = int(file.attrs["format_version"]) if ours else None
-            if version == FORMAT_VERSION:
+            if version in (1, FORMAT_VERSION):
                 _check_claimed_size(file, Path(path).stat().st_size)
                 return _read_contents(file)
     except (OSError, LookupError, ValueError, TypeError, RuntimeError) as error:
         raise ValueError(f"{path} is truncated or damaged: {error}") from error
     raise ValueError(
-        f"{path} has format version {version}, and this rocs_ppl reads version {FORMAT_VERSION}. "
+        f"{path} has format version {version}, and this rocs_ppl reads up to {FORMAT_VERSION}. "
         "Upgrade rocs_ppl to load it."
         if ours
         else foreign
@@ -90,12 +93,13 @@ def _read_contents(file: Any) -> Contents:
     record = Record(**json.loads(file.attrs["record"]))
     network = _read_network(_arrays(file["network"]), file.attrs["kind"])
     draws = _arrays(file["draws"])
-    samples = Samples(
-        file.attrs["link"], _read_parameters(draws), draws["log_lik"], network.covariate_values
-    )
+    link, counts = family_named(file.attrs["link"]).name, _prefixed(draws, "counts_")
+    packed = _read_parameters(draws)
+    samples = Samples(link, packed, draws["log_lik"], network.covariate_values, counts)
     states = []
     for chain in range(samples.shape[0]):
         arrays = _arrays(file[f"state_{chain}"])
+        arrays["filled"] = np.asarray(arrays["filled"].any())  # format 1 has one for each side
         states.append(ChainState(_read_parameters(arrays), *(arrays[n] for n in _STATE_FIELDS)))
     sizes = tuple(samples.packed.sides[end].relevant.shape[-1] for end in (0, -1))
     if sizes != network.shape:
@@ -158,8 +162,12 @@ def _read_parameters(arrays: dict[str, Any]) -> Parameters:
         for index in range(1 + ("memberships_1" in arrays))
     )
     effects = tuple(arrays[f"effects_{index}"] for index in range(1 + ("effects_1" in arrays)))
-    hyper = {k.removeprefix("hyper_"): v for k, v in arrays.items() if k.startswith("hyper_")}
+    hyper = _prefixed(arrays, "hyper_")
     return Parameters(sides, arrays["weights"], arrays["intercept"], effects, hyper)
+
+
+def _prefixed(arrays: dict[str, Any], prefix: str) -> dict[str, Any]:
+    return {name.removeprefix(prefix): x for name, x in arrays.items() if name.startswith(prefix)}
 
 
 def _put(group: Any, name: str, values: Any, axes: tuple[str, ...] = ()) -> None:
@@ -170,7 +178,8 @@ def _put(group: Any, name: str, values: Any, axes: tuple[str, ...] = ()) -> None
         if axis not in group.dimensions:
             group.dimensions[axis] = size
     options: dict[str, Any] = {"fletcher32": True} if values.ndim and values.size else {}
-    if options and values.dtype.kind != "f":  # random floats do not compress
+    # Random floats do not compress, but a W that is mostly zero does.
+    if options and (values.dtype.kind != "f" or 2 * np.count_nonzero(values) < values.size):
         options |= {"compression": "gzip", "compression_opts": 1}
     # netCDF has no booleans. xarray reads this attribute as we do.
     stored = values.view(np.int8) if values.dtype == bool else values

@@ -7,8 +7,11 @@ import numpy as np
 import pandas as pd
 
 from rocs_ppl.posterior.clusters import Estimate
+from rocs_ppl.posterior.stability import ENOUGH, Stability
 
 MOST_RHAT = 1.05
+MIXING_RHAT = 1.25
+"""Up to this, chains do cross between modes, and more sweeps can make them agree."""
 LEAST_ESS = 100
 LEAST_DRAWS = 20
 
@@ -54,23 +57,24 @@ class Structure(NamedTuple):
     """Nodes in several clusters."""
     num_relevant: int
     num_disputed: int
-    """Nodes that are probably relevant in one chain and probably not in another."""
+    """Nodes that are probably relevant in a quarter of the chains, and probably not in another."""
     disputed_clusters: list[int]
-    """The clusters that some chain lacks in most of its draws."""
+    """The clusters that many draws lack, which are tentative."""
 
     @classmethod
     def of(cls, estimate: Estimate, relevance: np.ndarray) -> "Structure":
         """Describe a cluster estimate, and relevance by chain and node."""
         members = estimate.members()
         counts = np.bincount(np.concatenate([np.empty(0, int), *members]))
-        disputed = (relevance.min(0) < 1 / 3) & (relevance.max(0) > 2 / 3)
+        ordered, quarter = np.sort(relevance, axis=0), (len(relevance) - 1) // 4
+        disputed = (ordered[quarter] < 1 / 3) & (ordered[-1 - quarter] > 2 / 3)
         return cls(
             num_nodes=relevance.shape[1],
             sizes=[len(nodes) for nodes in members],
             num_overlapping=int(np.sum(counts > 1)),
             num_relevant=int(np.sum(relevance.mean(0) > 0.5)),
             num_disputed=int(disputed.sum()),
-            disputed_clusters=np.flatnonzero(estimate.support().min(0) < 0.5).tolist(),
+            disputed_clusters=np.flatnonzero(estimate.is_tentative()).tolist(),
         )
 
 
@@ -83,6 +87,19 @@ class Summary(NamedTuple):
     """The Monte Carlo errors of the watched link probabilities; NaN with one chain."""
     truncated: float
     """The share of draws that use all of ``max_clusters``."""
+    stability: Stability
+    stuck_chains: list[int]
+    """Those that explain so much less than the others that results leave them out."""
+    misses_structure: bool
+    """Whether the chains agree, and yet plain disjoint groups explain the links better."""
+    has_covariates: bool
+    num_chains: int
+
+    @property
+    def is_stable(self) -> bool:
+        """Chains that have converged differ on top links only where those are all but tied."""
+        has_converged = self.agreement.verdict == "agree" and self.stability.clusters >= ENOUGH
+        return has_converged or self.stability.is_enough
 
 
 def between_chain_error(means: np.ndarray) -> np.ndarray:

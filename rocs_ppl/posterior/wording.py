@@ -7,9 +7,11 @@ import numpy as np
 
 from rocs_ppl.markup import counted
 from rocs_ppl.posterior.record import Record
+from rocs_ppl.posterior.stability import ENOUGH
 from rocs_ppl.posterior.summary import (
     LEAST_DRAWS,
     LEAST_ESS,
+    MIXING_RHAT,
     MOST_RHAT,
     Agreement,
     Structure,
@@ -26,38 +28,43 @@ _ENDINGS = {
 
 
 def paragraphs(record: Record, link: str, network: str, summary: Summary) -> list[str]:
-    """What was run, what was found, and how far to trust it."""
-    lines = [f"{record.model} with the {link} link, fitted to {network}.", _schedule(record)]
+    """What can be relied on, what was found, what was run, and what to do next."""
+    head = f"{record.model} with the {link} link, fitted to {network}."
+    chains = summary.num_chains
     if not record.num_samples:
         return [
-            *lines,
+            head,
+            _schedule(record, chains),
             "These are not posterior draws: the fit holds only the state at which each chain "
             f"stopped, so do not rely on its results. {_EXTEND} goes on from there.",
         ]
+    lines = [head, *_reliance(summary)]
     nouns = ["node"] if len(summary.sides) == 1 else ["row node", "column node"]
-    lines += map(describe_structure, summary.sides, nouns)
+    for side, noun in zip(summary.sides, nouns, strict=True):
+        lines.append(describe_structure(side, noun, summary.has_covariates))
     if summary.truncated:
         lines.append(
             f"The limit max_clusters={record.max_clusters} was reached in "
             f"{max(summary.truncated, 0.01):.0%} of the draws, so the posterior is truncated. "
             "Raise the limit, or leave it out."
         )
+    lines.append(_schedule(record, chains))
+    if stuck := summary.stuck_chains:
+        lines[-1] += (
+            f" The results leave out {'chains' if stuck[1:] else 'chain'} {_list(stuck)}, stuck "
+            "far below the others."
+        )
     lines.append(describe_agreement(summary.agreement))
     if record.ending == "target missed":
         lines[-1] += f" The target R-hat of {record.target_rhat:g} was not reached."
     if summary.agreement.verdict == "disagree":
-        lines += _what_to_trust(summary, nouns)
-    if summary.agreement.verdict == "disagree" and link == "poisson":
-        lines.append(
-            "Next: chains under this link tend to stay near their starts, so a higher num_chains "
-            "helps predictions more than longer runs do. fit.diagnostics() lists every quantity."
-        )
-    elif summary.agreement.verdict not in ("agree", "one chain"):
-        lines.append(
-            f"Next: draw more with {_EXTEND}, or fit with target_rhat={MOST_RHAT} and a "
-            "max_seconds. fit.diagnostics() lists every quantity."
-        )
-    return lines
+        lines[-1] += " So intervals and hyperparameters are rough."
+        if len(errors := summary.link_errors) and np.isfinite(errors).all():
+            lines[-1] += (
+                f" The Monte Carlo error of a link probability is typically {np.median(errors):.3f}"
+                f" and at most {errors.max():.3f} among the {len(errors)} checked."
+            )
+    return lines + _advice(summary, chains)
 
 
 def wrapped(lines: Sequence[str]) -> str:
@@ -67,7 +74,7 @@ def wrapped(lines: Sequence[str]) -> str:
     )
 
 
-def describe_structure(side: Structure, noun: str = "node") -> str:
+def describe_structure(side: Structure, noun: str = "node", has_covariates: bool = False) -> str:
     """The clusters and the relevant nodes of one side."""
     found = f"No cluster of {noun}s holds across the draws."
     if side.sizes:
@@ -75,9 +82,13 @@ def describe_structure(side: Structure, noun: str = "node") -> str:
         sizes = f"{min(side.sizes):,} to {max(side.sizes):,}" if many else _list(side.sizes)
         found = f"Found {counted(len(side.sizes), 'cluster')} of {sizes} {noun}s"
         found += f"; {counted(side.num_overlapping, 'node')} in more than one."
-    rest = side.num_nodes - side.num_relevant
+    if tentative := side.disputed_clusters:
+        found += f" Tentative: {'clusters' if tentative[1:] else 'cluster'} {_list(tentative)}."
+    rest = "; the rest look like noise"
+    if has_covariates:
+        rest = "; the covariates and degrees explain the rest"
     taking_part = f"Taking part in the structure: {side.num_relevant:,} of {side.num_nodes:,}"
-    return f"{found} {taking_part} {noun}s" + ("; the rest look like noise." if rest else ".")
+    return f"{found} {taking_part} {noun}s{rest * (side.num_relevant < side.num_nodes)}."
 
 
 def describe_agreement(agreement: Agreement) -> str:
@@ -97,8 +108,8 @@ def describe_agreement(agreement: Agreement) -> str:
     }[agreement.verdict]
 
 
-def _schedule(record: Record) -> str:
-    chains = counted(record.planned["num_chains"], "chain")
+def _schedule(record: Record, num_chains: int) -> str:
+    chains = counted(num_chains, "chain")
     if not record.num_samples:
         done = f"{chains} stopped after {counted(record.sweeps, 'sweep')}, before the first draw."
     else:
@@ -109,28 +120,48 @@ def _schedule(record: Record) -> str:
     return f"{done} {_ENDINGS.get(record.ending, '')}".strip()
 
 
-def _what_to_trust(summary: Summary, nouns: Sequence[str]) -> list[str]:
-    errors = summary.link_errors
-    lines = [
-        f"- Link probabilities pool the chains. Among the {len(errors)} checked, the Monte Carlo "
-        f"error is typically {np.median(errors):.3f} and at most {errors.max():.3f}: trust "
-        "differences well above that. Intervals are rough."
+def _reliance(summary: Summary) -> list[str]:
+    if summary.misses_structure:
+        return [
+            "Do not rely on this fit, although its chains agree: plain disjoint groups explain the "
+            "links better than any of them does."
+        ]
+    clusters, top_links, coefficients = summary.stability
+    if np.isnan(clusters):
+        return []
+    found = [f"the clusters at NMI {clusters:.2f}"]
+    found += [f"{top_links:.0%} of the top links"] * bool(np.isfinite(top_links))
+    found += [f"{coefficients:.0%} of the coefficients' intervals"] * bool(
+        np.isfinite(coefficients)
+    )
+    verdict = "Stable" if summary.is_stable else "Partly stable"
+    if not (clusters >= ENOUGH / 2 or top_links >= ENOUGH / 2):
+        verdict = "Not stable"
+    return [f"{verdict}: two halves of the chains agree on {_list(found)}."]
+
+
+def _advice(summary: Summary, num_chains: int) -> list[str]:
+    verdict, r_hat = summary.agreement.verdict, summary.agreement.r_hat
+    if summary.misses_structure:
+        return [
+            "Next: fit the default model, with no limit on clusters, and compare train_log_lik."
+        ]
+    if verdict in ("agree", "one chain"):
+        return []
+    if verdict != "disagree" or r_hat <= MIXING_RHAT:
+        return [
+            f"Next: draw more with {_EXTEND}, or fit with target_rhat={MOST_RHAT} and a "
+            "max_seconds. fit.diagnostics() lists every quantity."
+        ]
+    if summary.is_stable:
+        return []
+    return [
+        f"Next: fit with num_chains={4 * num_chains}. Each chain keeps to one of many explanations, "
+        "so more chains steady the answers where longer ones would not."
     ]
-    for side, noun in zip(summary.sides, nouns, strict=True):
-        disputed, total = side.disputed_clusters, len(side.sizes)
-        clusters = "every chain finds each of the clusters"
-        if disputed:
-            clusters = (
-                f"{total - len(disputed)} of the {total} clusters are in every chain; treat the "
-                f"others ({_list(disputed)}) as tentative"
-            )
-        nodes = f"differ on the relevance of {counted(side.num_disputed, noun)}"
-        nodes = nodes if side.num_disputed else f"concur on which {noun}s take part"
-        lines.append(f"- The chains {nodes}" + (f", and {clusters}." if total else "."))
-    return lines
 
 
-def _list(numbers: Sequence[int]) -> str:
+def _list(numbers: Sequence[int] | Sequence[str]) -> str:
     words = [str(number) for number in numbers]
     if len(words) > _MOST_LISTED:
         return f"{', '.join(words[:_MOST_LISTED])} and {len(words) - _MOST_LISTED:,} more"

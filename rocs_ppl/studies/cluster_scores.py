@@ -3,6 +3,7 @@
 from collections.abc import Collection, Hashable, Iterable, Mapping
 
 import numpy as np
+from scipy import sparse
 from scipy.special import entr
 
 Clusters = Iterable[Iterable[Hashable]] | Mapping[Hashable, Iterable[Hashable]]
@@ -76,5 +77,12 @@ def _overlaps(
     found: list[set[Hashable]], known: list[set[Hashable]]
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Return the sizes of all intersections, and each side's sizes shaped to broadcast."""
-    shared = np.array([[len(first & second) for second in known] for first in found])
+    places = {node: place for place, node in enumerate(set().union(*found, *known))}
+
+    def indicators(sets: list[set[Hashable]]) -> sparse.csr_array:
+        nodes = [places[node] for members in sets for node in members]
+        bounds = np.cumsum([0, *map(len, sets)])
+        return sparse.csr_array((np.ones(len(nodes)), nodes, bounds), (len(sets), len(places)))
+
+    shared = (indicators(found) @ indicators(known).T).toarray()
     return shared, np.array([[len(first)] for first in found]), np.array([list(map(len, known))])

@@ -54,6 +54,7 @@ def test_a_changed_preset_is_spelled_out():
 
 def test_a_printed_model_shows_the_priors_of_the_link_that_it_names():
     logistic, poisson = str(rp.ROCS()), str(rp.ROCS(interactions="diagonal"))
+    assert "interaction_share" in logistic
     assert "logistic link" in logistic
     assert "log_weight_mean" not in logistic
     assert "poisson link" in poisson

@@ -1,39 +1,97 @@
-"""The whole logistic sweep against the NumPyro model."""
+"""Whole sweeps against the NumPyro model: every engine, kind of network and form of W."""
 
+import jax.numpy as jnp
 import numpyro.distributions as dist
 import pytest
 
 import rocs_ppl as rp
-from rocs_ppl.gibbs import node_scan, tallies
+from rocs_ppl.gibbs import slots
+from rocs_ppl.gibbs.dense import node_scan, tallies
+from rocs_ppl.gibbs.move import Info
+from rocs_ppl.gibbs.sparse import pairs, rates
 from tests.gibbs import geweke
+from tests.gibbs.tiny import FEW_CLUSTERS, Case
 
-RECOMMENDED = rp.ROCS(max_clusters=geweke.CAPACITY, **geweke.PRIORS)
+GROWING = {"max_clusters": None, "alpha": FEW_CLUSTERS}
+UNUSUAL_PRIORS = {
+    "coefficient": dist.TruncatedNormal(0.5, 1.5, low=-1.0),
+    "intercept": dist.Uniform(-2.0, 0.5, validate_args=False),
+    "alpha": dist.TransformedDistribution(
+        dist.LogNormal(0.0, 0.4),
+        dist.transforms.AffineTransform(0.2, 1.0, domain=dist.constraints.positive),
+    ),
+    "noise_rate": dist.Uniform(0.1, 0.6),
+}
+
+# The link, the kind of network, the form of W, whether there is a similarity, and other settings.
+CASES = [
+    ("logistic", "undirected", "sparse", False, GROWING),
+    ("logistic", "undirected", "sparse", True, {"covariates": 2} | UNUSUAL_PRIORS),
+    ("logistic", "directed", "sparse", True, {}),
+    ("logistic", "bipartite", "sparse", True, GROWING),
+    ("logistic", "undirected", "full", False, {}),
+    ("logistic", "directed", "full", False, {"covariates": 1}),
+    ("logistic", "bipartite", "full", False, {}),
+    ("poisson", "undirected", "sparse diagonal", False, GROWING),
+    ("poisson", "undirected", "sparse", True, {}),
+    ("poisson", "directed", "sparse", False, GROWING),
+    ("poisson", "directed", "sparse diagonal", True, {"sharpen": False, "degree_effects": False}),
+    ("poisson", "bipartite", "sparse", True, GROWING),
+    ("poisson", "undirected", "full", False, {}),
+    ("poisson", "bipartite", "full diagonal", False, {"relevance": False}),
+]
 
 
-def failures(model, kind, smoothed, **options):
-    similarities = geweke.similarities_for(kind, smoothed)
-    design = model.design(kind, "logistic", [smoothed] * len(similarities))
-    return geweke.failures(geweke.z_scores(design, similarities, **options))
+@pytest.mark.parametrize(
+    "case",
+    CASES,
+    ids=["-".join([*case[:3], *["similarity"] * case[3], *case[4]][:5]) for case in CASES],
+)
+def test_a_sweep_keeps_the_joint_distribution(case):
+    assert not geweke.failures(Case.of(*case[:4], **case[4]))
 
 
-@pytest.mark.parametrize("smoothed", [False, True], ids=["plain", "similarity"])
-@pytest.mark.parametrize("kind", ["undirected", "directed", "bipartite"])
-def test_a_sweep_keeps_the_joint_distribution(kind, smoothed):
-    assert not failures(RECOMMENDED, kind, smoothed)
+def test_the_slides_model_keeps_it_too():
+    model = rp.ROCS.paper(FEW_CLUSTERS, dist.Gamma(6.0, 4.0))
+    assert not geweke.failures(Case.of_model(model, "logistic", "undirected", True))
 
 
-def test_the_slides_model_without_a_limit_on_clusters_keeps_it_too():
-    # Under this prior, 16 slots fill less than once in a million draws.
-    model = rp.ROCS.paper(dist.Gamma(20.0, 30.0), dist.Gamma(6.0, 4.0))
-    assert not failures(model, "undirected", True, capacity=16)
+def only(move):
+    return {"step": move, "num_rounds": 3}
+
+
+def test_a_sampler_that_never_moves_is_caught():
+    case = Case.of("logistic", "undirected", smoothed=True)
+    found = geweke.failures(case, **only(slots.redraw_free_weights))
+    latents = {*case.design.learned, "memberships", "relevant", "arrival", "effects", "weights"}
+    assert set(found) == {f"{name} never moved" for name in latents}
+
+
+def test_growth_with_weights_of_zero_is_caught():
+    def padded(design, capacity, key, params):
+        extra = capacity - len(params.weights)
+        memberships = jnp.pad(params.sides[0].memberships, ((0, 0), (0, extra)))
+        weights = jnp.pad(params.weights, (0, extra))
+        return params.with_side(0, memberships=memberships)._replace(weights=weights)
+
+    case = Case.of("poisson", "undirected", "sparse diagonal", **GROWING)
+    found = geweke.failures(case, grow=padded, **only(lambda _, params, __: (params, Info())))
+    assert {"free own weights", "last slot of nodes"} <= set(found)
 
 
 def test_flips_that_forget_later_nodes_are_caught(monkeypatch):
     """The slides' conditionals, which leave out a node's effect on those that follow it."""
 
-    def forgetful(params, problem, side):
-        tally = tallies.tally_of(params, problem, side)
+    def forgetful(params, target, side):
+        tally = tallies.tally_of(params, target, side)
         return tally._replace(influence=tally.influence / 1000)
 
     monkeypatch.setattr(node_scan, "tally_of", forgetful)
-    assert "memberships" in failures(RECOMMENDED, "undirected", True, num_rounds=3)
+    case = Case.of("logistic", "undirected", smoothed=True)
+    assert "memberships of nodes" in geweke.failures(case, **only(lambda *x: node_scan.step(*x, 0)))
+
+
+def test_a_move_that_counts_nodes_with_themselves_is_caught(monkeypatch):
+    monkeypatch.setattr(pairs, "exposures", lambda _, nodes: nodes.mass[0] * nodes.mass[-1])
+    case = Case.of("poisson", "undirected", "sparse diagonal")
+    assert "weights" in geweke.failures(case, **only(rates.step))

@@ -4,18 +4,19 @@ import numpy as np
 from scipy.special import expit
 
 from rocs_ppl.blockmodel.parameters import Parameters, Side
+from rocs_ppl.blockmodel.settings import Settings
 from rocs_ppl.data.network import Network
 from rocs_ppl.data.nodes import NodeIndex
+from rocs_ppl.fitting.checkpoint import to_fit
 from rocs_ppl.gibbs.draws import Draw
 from rocs_ppl.gibbs.runner import Run
-from rocs_ppl.gibbs.start import start
+from rocs_ppl.gibbs.start.state import Starter
 from rocs_ppl.posterior.record import Record
-from rocs_ppl.posterior.resuming import to_fit
-from rocs_ppl.settings import Settings
 
 KINDS = ("undirected", "directed", "bipartite")
 # A link function, and whether W is diagonal.
 LINKS = (("logistic", False), ("poisson", True), ("poisson", False))
+COUNTS = {"flips": np.array([1, 4], np.float32)}
 
 
 def random_network(rng, kind, size=12, names=None, similarities=None):
@@ -68,10 +69,10 @@ def shuffled(rng, params):
 
 def fit_of(network, chains, link="logistic", **record):
     rng = np.random.default_rng(0)
-    draws = [[Draw.of(params, rng.normal(-50)) for params in chain] for chain in chains]
+    draws = [[Draw.of(params, rng.normal(-50), COUNTS) for params in chain] for chain in chains]
     smoothed = [side is not None for side in network.similarities]
-    design = Settings().design(network.kind, "logistic", smoothed)
-    state = start(rng, design, network.sparse_adjacency(), smoothed, 8)
+    design = Settings(interactions="full").design(network.kind, "logistic", smoothed)
+    state = Starter(design, network.sparse_adjacency(), smoothed, 8)(rng)
     state = state._replace(sweeps=np.int32(10 + len(draws[0])))
     planned = {"num_chains": len(draws), "num_warmup": 10, "num_samples": len(draws[0])}
     planned["thinning"] = 1

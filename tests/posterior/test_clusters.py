@@ -47,7 +47,12 @@ def test_chains_that_cut_things_up_differently(odd_chains):
 
 
 def test_a_cluster_nested_in_another_is_kept():
-    assert estimated([[[A, set(range(8))]] * 3] * 2) == [A, set(range(8))]
+    assert estimated([[[A, set(range(6))]] * 3] * 2) == [A, set(range(6))]
+
+
+def test_a_near_duplicate_or_a_pair_of_hubs_is_no_cluster():
+    chains = [[[A, C, set(range(10)), {0, 24}, {38, 39}]] * 3, [[A, C, {0, 24}, {38, 39}]] * 3]
+    assert estimated([*chains, chains[0]]) == [A, C, {38, 39}]
 
 
 @settings(derandomize=True, deadline=None, max_examples=30)

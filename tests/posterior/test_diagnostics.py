@@ -72,7 +72,12 @@ def test_chains_with_other_link_probabilities_disagree():
     fit = fit_with([[LEFT, RIGHT]] * 3 + [[range(0, 12, 2), range(1, 12, 2)]])
     assert not fit.converged
     assert fit.summary().agreement.worst.startswith("link_probability")
-    for phrase in ("chains disagree", "Monte Carlo error", "(0 and 1) as tentative", "extend"):
+    for phrase in (
+        "chains disagree",
+        "Monte Carlo error",
+        "Tentative: clusters 0 and 1",
+        "num_chains=16",
+    ):
         assert phrase in words(fit)
 
 
@@ -83,7 +88,7 @@ def test_too_little_shows_no_convergence(chains, draws, phrase):
     fit = fit_with([[LEFT, RIGHT]] * chains, draws)
     assert not fit.converged
     assert phrase in words(fit)
-    assert "agree" not in words(fit)
+    assert "The chains agree" not in words(fit)
 
 
 @pytest.mark.parametrize(

@@ -8,9 +8,7 @@ import pytest
 from scipy.special import logit
 
 import rocs_ppl as rp
-from rocs_ppl.blockmodel import buffet
 from rocs_ppl.blockmodel.parameters import Side
-from rocs_ppl.posterior import newcomer
 from tests.posterior import handmade
 from tests.posterior.handmade import KINDS, LINKS, blocks, fit_of, random_fit, shuffled
 
@@ -69,9 +67,8 @@ def test_a_new_node_matches_enumeration(side):
     draw = draw._replace(weights=3 * draw.weights).with_hyper("sharpness", np.float32(2))
     fit = fit_of(network, [[draw] * 40])
     old = draw.sides[0]
-    votes = (extended[12, :12] + 0.01) ** 2 / np.mean(
-        (extended[:12, :12][~np.eye(12, dtype=bool)] + 0.01) ** 2
-    )
+    votes = (extended[12, :12] + 0.01) ** 2
+    votes *= (1 + 2) / votes.mean()
     joining = votes @ old.memberships / (1 + votes.sum())
     total, mass = 0, 0
     for row, donor in product(product((0, 1), repeat=3), range(12)):
@@ -88,13 +85,6 @@ def test_a_new_node_matches_enumeration(side):
     # Four standard errors of 40 times 64 particles, whose spread is at most one half.
     np.testing.assert_allclose(found, total / mass, atol=0.04)
     assert np.abs(found - fit.predict_new(similarity, side=side)).max() > 0.08
-
-
-def test_a_new_nodes_votes_are_a_row_of_the_sharpened_similarity():
-    values = np.triu(np.random.default_rng(0).random((30, 30)).clip(0.3) - 0.3, 1)
-    similarity = values + values.T + np.eye(30)
-    votes = newcomer._sharpened(similarity[0, 1:], *newcomer._off_diagonal(similarity), 4.0)
-    np.testing.assert_allclose(votes, buffet.sharpen(similarity, 4.0)[0, 1:], rtol=1e-4)
 
 
 def test_bad_newcomers_are_refused(two_clusters):

@@ -64,13 +64,14 @@ def test_everything_survives_saving(tmp_path_factory, names, kind, link, shape, 
     assert repr(loaded.network.nodes) == repr(network.nodes)
 
 
-def test_format_version_1_keeps_its_layout(saved):
+def test_format_version_2_keeps_its_layout(saved):
     """Saved fits outlive releases: a change here needs a new FORMAT_VERSION."""
     with xr.open_datatree(saved, engine="h5netcdf") as tree:
-        assert (tree.format, tree.format_version) == ("rocs_ppl fit", 1)
+        assert (tree.format, tree.format_version) == ("rocs_ppl fit", 2)
         assert set(tree.attrs) == {"format", "format_version", "kind", "link", "record"}
         assert " ".join(json.loads(tree.record)) == (
-            "model learned max_clusters seed planned num_warmup thinning sweeps ending target_rhat"
+            "model learned max_clusters seed planned num_warmup thinning sweeps ending target_rhat "
+            "priors budget adds_chains stage stuck_chains"
         )
         assert set(tree.children) == {"network", "draws", "state_0", "state_1"}
         layout = {
@@ -90,6 +91,7 @@ def test_format_version_1_keeps_its_layout(saved):
         "draws/weights": "float32 chain draw slot target_slot",
         "draws/intercept": "float32 chain draw",
         "draws/hyper_noise_rate": "float32 chain draw",
+        "draws/counts_flips": "float32 chain draw accepted_or_made",
         "draws/log_lik": "float64 chain draw",
         "state_0/memberships_0": "uint8 node_0 slot_byte",
         "state_0/relevant_0": "bool node_0",
@@ -98,7 +100,7 @@ def test_format_version_1_keeps_its_layout(saved):
         "state_0/intercept": "float32",
         "state_0/step_size": "float32",
         "state_0/sweeps": "int32",
-        "state_0/filled": "bool filled_axis_0",
+        "state_0/filled": "bool",
     }
     memberships = random_fit("undirected")[1][0][0].sides[0].memberships
     np.testing.assert_array_equal(np.unpackbits(bits[0, 0], axis=1, count=10), memberships)
@@ -131,8 +133,8 @@ def test_a_file_that_claims_too_much_is_refused(saved):
 
 def test_newer_and_foreign_files_are_refused(saved):
     with h5netcdf.File(saved, "a") as file:
-        file.attrs["format_version"] = 2
-    with pytest.raises(ValueError, match=r"format version 2.*Upgrade"):
+        file.attrs["format_version"] = 3
+    with pytest.raises(ValueError, match=r"format version 3.*Upgrade"):
         rp.load(saved)
     xr.Dataset({"x": ("y", [1])}).to_netcdf(saved, engine="h5netcdf")
     with pytest.raises(ValueError, match="not a saved rocs_ppl fit"):

@@ -1,13 +1,17 @@
 """Made the files beside it, with the code of commit ebca8e0. They must never be made again."""
 
 import json
+from itertools import product
 from pathlib import Path
+from typing import get_args
 
 import networkx as nx
 import numpy as np
 import numpyro.distributions as dist
 
 import rocs_ppl as rp
+from rocs_ppl.blockmodel.describing import describe
+from rocs_ppl.data.kinds import Kind
 
 HERE = Path(__file__).parent
 SCHEDULE = {"num_chains": 2, "num_warmup": 60, "num_samples": 4, "thinning": 2, "progress": False}
@@ -39,13 +43,28 @@ def cases():
 
 def answers(fit):
     """What a user would have read off the fit."""
-    pairs = [(row, column) for row in fit.network.rows.names for column in fit.network.columns.names]
+    pairs = [
+        (row, column) for row in fit.network.rows.names for column in fit.network.columns.names
+    ]
     return {
         "predictions": np.round(fit.predict(pairs), 6).tolist(),
         "scalars": {name: values.round(5).tolist() for name, values in fit.scalars().items()},
         "nodes": repr(list(fit.network.rows.names)),
         "sweeps": fit.record.sweeps,
     }
+
+
+def default_priors():
+    """By link, kind of network, form of W and fixed intercept."""
+    found = {}
+    forms = [("logistic", "full"), ("poisson", "full"), ("poisson", "diagonal")]
+    for (link, form), kind, intercept in product(forms, get_args(Kind), (None, 0.0)):
+        model = rp.ROCS(link, interactions=form, intercept=intercept)
+        smoothed = [True] * (1 + (kind == "bipartite"))
+        design = model.design(kind, link, smoothed, form == "diagonal", int(link == "logistic"))
+        priors = {name: describe(prior) for name, prior in design.priors.items()}
+        found[f"{link} {kind} {form} {intercept}"] = priors
+    return found
 
 
 if __name__ == "__main__":
@@ -60,3 +79,4 @@ if __name__ == "__main__":
             fit.save(path)
         recorded[name] = answers(fit)
     (HERE / "answers.json").write_text(json.dumps(recorded))
+    (HERE / "priors.json").write_text(json.dumps(default_priors()))

@@ -1,0 +1,100 @@
+"""The mathematics of an outcome: how a pair's terms give its distribution, and their priors."""
+
+from dataclasses import dataclass
+from typing import Any, ClassVar, TypeAlias
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+import numpyro.distributions as dist
+from jax import Array
+
+from rocs_ppl.data.kinds import Kind
+
+Prior: TypeAlias = dist.Distribution | float
+"""A distribution for a learned scalar, or the number that fixes it."""
+
+
+@dataclass(frozen=True)
+class Family:
+    """A link function of the sum of a pair's terms. A subclass needs `name` and `probability`."""
+
+    name: ClassVar[str]
+    scale: ClassVar[str] = "predictor"
+    """What results call the `predictor`."""
+    is_log_odds: ClassVar[bool] = False
+    """Whether the predictor is the log-odds of a link, which spares a flip its exponentials."""
+    adds_rates: ClassVar[bool] = False
+    """Whether the predictor is a rate to which each entry of W adds. Pairs without a link then
+    count only through sums, and the sparse engine serves the family. The dense one serves any
+    whose predictor is the plain sum."""
+
+    def predictor(self, affinity: Any, intercept: Any, effects: Any) -> Array:
+        """Combine u_n W v_m, the intercept, and the sum of the two degree effects."""
+        return intercept + effects + affinity
+
+    def probability(self, predictor: Array) -> Array:
+        """P(link) between relevant nodes."""
+        raise NotImplementedError
+
+    def log_lik(self, outcomes: Array, predictor: Array) -> Array:
+        """By pair, of outcomes coded 1 for a link, -1 for none, and 0 for left out."""
+        margin = jnp.finfo(predictor.dtype).eps
+        chance = jnp.clip(self.probability(predictor), margin**2, 1 - margin)
+        return jnp.abs(outcomes) * jnp.where(outcomes > 0, jnp.log(chance), jnp.log1p(-chance))
+
+    def residuals(self, outcomes: Array, predictor: Array) -> Array:
+        """The derivative of `log_lik` in the predictor."""
+        return jax.grad(lambda values: self.log_lik(outcomes, values).sum())(predictor)
+
+    def weight_for(self, rates: np.ndarray, background: float) -> np.ndarray:
+        """Roughly the weights that add these rates to a background rate. Starts use it."""
+        return np.log1p(rates / background).clip(0.5, 6.0)
+
+    def sparse_priors(self, kind: Kind) -> dict[str, Prior]:
+        """The default priors of the model whose W is sparse and nonnegative."""
+        return _weak_priors() | {
+            "alpha": dist.Gamma(200.0, 80.0 if kind == "bipartite" else 180.0),
+            "concentration": 4.0,
+            "effect_scale": dist.Gamma(2.0, 2.0),
+            "effect_tail": 4.0,
+            "strength_mean": dist.Normal(0.8, 0.15),
+            "strength_scale": dist.Gamma(16.0, 32.0),
+            "interaction_share": dist.Beta(1.0, 20.0),
+            "cohesion_share": dist.Beta(9.0, 1.0),
+        }
+
+    def full_priors(self, kind: Kind, has_intercept: bool) -> dict[str, Prior]:
+        """The default priors of the model in which every entry of W is in use."""
+        weak = _weak_priors() | {
+            "weight_scale": dist.HalfNormal(2.0),
+            "within_mean": dist.Normal(2.0, 2.0),
+            "within_scale": dist.HalfNormal(1.5),
+        }
+        if self.adds_rates or not has_intercept:
+            return weak
+        if kind == "bipartite":
+            return weak | {"alpha": dist.Gamma(64.0, 16.0), "effect_scale": dist.Gamma(4.0, 8.0)}
+        # Few strong clusters and many weak ones fit about equally well. Weak priors leave a long
+        # ridge between them, which chains cross slowly. The concentration disfavours clusters of
+        # nearly everyone, which only restate the intercept or the complement of a small cluster.
+        return weak | {
+            "alpha": dist.Gamma(40.0, 36.0),
+            "concentration": 4.0,
+            "effect_scale": dist.Gamma(4.0, 8.0),
+            "weight_scale": dist.Gamma(400.0, 400.0),
+            "within_mean": dist.Normal(2.5, 1.0),
+            "within_scale": dist.Gamma(16.0, 8.0),
+        }
+
+
+def _weak_priors() -> dict[str, Prior]:
+    return {
+        "alpha": dist.Gamma(1.0, 1.0),
+        "sharpness": dist.Exponential(0.25),
+        "relevance_rate": dist.Beta(1.0, 1.0),
+        "noise_rate": dist.Beta(1.0, 9.0),
+        "intercept": dist.Normal(-2.0, 4.0),
+        "effect_scale": dist.HalfNormal(1.0),
+        "coefficient": dist.Normal(0.0, 2.0),
+    }

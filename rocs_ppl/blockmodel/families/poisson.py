@@ -1,0 +1,44 @@
+"""A link wherever a Poisson process of rate theta_n theta_m (b + u_n W v_m) has an event."""
+
+from typing import Any
+
+import jax.numpy as jnp
+import numpy as np
+import numpyro.distributions as dist
+from jax import Array
+
+from rocs_ppl.blockmodel.families.family import Family, Prior
+from rocs_ppl.data.kinds import Kind
+
+
+class Poisson(Family):
+    """The degree effects are log theta and the intercept log b. Large networks have low rates."""
+
+    name = "poisson"
+    scale = "rate"
+    adds_rates = True
+
+    def predictor(self, affinity: Any, intercept: Any, effects: Any) -> Array:
+        return jnp.exp(effects) * (jnp.exp(intercept) + affinity)
+
+    def probability(self, predictor: Array) -> Array:
+        return -jnp.expm1(-predictor)
+
+    def weight_for(self, rates: np.ndarray, background: float) -> np.ndarray:
+        return rates
+
+    def sparse_priors(self, kind: Kind) -> dict[str, Prior]:
+        return super().sparse_priors(kind) | {
+            "alpha": dist.Gamma(1.0, 1.0),
+            "concentration": 12.0,
+            "intercept": dist.Normal(-6.0, 4.0),
+            "strength_mean": dist.Normal(-1.0, 3.0),
+            "strength_scale": dist.Gamma(8.0, 6.0),
+        }
+
+    def full_priors(self, kind: Kind, has_intercept: bool) -> dict[str, Prior]:
+        return super().full_priors(kind, has_intercept) | {
+            "intercept": dist.Normal(-6.0, 4.0),
+            "log_weight_mean": dist.Normal(-3.0, 4.0),
+            "within_mean": dist.Normal(-1.0, 3.0),
+        }

@@ -1,0 +1,210 @@
+"""Drive a run of chains to a fit, stage by stage, and show its progress."""
+
+import os
+import warnings
+from collections.abc import Iterator
+from concurrent.futures import Executor, ProcessPoolExecutor
+from dataclasses import dataclass, replace
+from numbers import Real
+from typing import Any
+
+import jax
+import numpy as np
+from joblib.externals.loky import get_reusable_executor
+from tqdm.auto import tqdm
+
+from rocs_ppl.data.network import Network
+from rocs_ppl.exceptions import ConvergenceWarning
+from rocs_ppl.fitting import effort
+from rocs_ppl.fitting.checkpoint import Checkpoint, to_fit
+from rocs_ppl.fitting.deadline import Deadline
+from rocs_ppl.fitting.effort import Stage
+from rocs_ppl.fitting.layout import Layout
+from rocs_ppl.gibbs import leg
+from rocs_ppl.gibbs.draws import Draw
+from rocs_ppl.gibbs.runner import Run, rounds
+from rocs_ppl.posterior.fit import Fit
+from rocs_ppl.posterior.record import Ending, Record
+from rocs_ppl.posterior.summary import LEAST_DRAWS
+
+# As chains lengthen, draws are thinned to stay within these, over all chains.
+_MOST_DRAWS = 2000
+_MOST_DRAW_BYTES = 500_000_000
+
+
+@dataclass(frozen=True)
+class Controls:
+    """The options of `ROCS.fit` that leave the draws as they are, or only cut them short."""
+
+    progress: bool = True
+    max_seconds: float | None = None
+    checkpoint: str | os.PathLike[str] | None = None
+    executor: Executor | None = None
+
+    def __post_init__(self) -> None:
+        check_limit("max_seconds", self.max_seconds, 0)
+        if self.executor is not None and not isinstance(self.executor, Executor):
+            raise TypeError(
+                "executor must be a concurrent.futures.Executor. For Dask, give "
+                "client.get_executor()."
+            )
+
+
+def check_limit(name: str, value: Any, least: float) -> None:
+    if value is not None and not (isinstance(value, Real) and least < float(value) < np.inf):
+        raise ValueError(f"{name} must be a finite number above {least}, got {value!r}.")
+
+
+def sample(
+    network: Network, layout: Layout, record: Record, controls: Controls, run: Run | None = None
+) -> Fit:
+    """Do what ``record`` plans: from ``run``, from the checkpoint, or else from fresh starts."""
+    checkpoint = Checkpoint(controls.checkpoint)
+    if resumed := checkpoint.resume(network, layout.target.design, record):
+        run, record = resumed
+    controls = replace(controls, executor=_safe_for_jax(controls.executor))
+    sampling = _Sampling(network, layout, record, controls, checkpoint, run)
+    checkpoint.begin(lambda: sampling.fit("running"))
+    with sampling.bar:
+        try:
+            ending = sampling.finish()
+        except KeyboardInterrupt:
+            ending = "interrupted"
+    if ending == "target missed":
+        warnings.warn(
+            f"Stopped after {sampling.run.sweeps:,} sweeps without reaching target_rhat="
+            f"{record.target_rhat:g}. Print the fit to see what can be trusted; "
+            "model.extend(fit) goes on.",
+            ConvergenceWarning,
+            stacklevel=3,
+        )
+    fit = sampling.fit(ending)
+    checkpoint.save(fit)
+    return fit
+
+
+class _Sampling:
+    def __init__(
+        self,
+        network: Network,
+        layout: Layout,
+        record: Record,
+        controls: Controls,
+        checkpoint: Checkpoint,
+        run: Run | None,
+    ) -> None:
+        self.network, self.layout, self.record, self.controls = network, layout, record, controls
+        self.checkpoint, self.deadline = checkpoint, Deadline(controls.max_seconds)
+        planned = record.planned
+        self.stage = Stage(*record.stage or (planned["num_chains"], 1))
+        self.length = planned["num_samples"] * planned["thinning"]
+        """The sweeps after warm-up that give the planned draws."""
+        self.run = run or self._started(0, self.stage.num_chains, planned["thinning"])
+        style = {"unit": " sweeps", "leave": False, "disable": not controls.progress}
+        self.bar = tqdm(desc="Compiling", initial=self.run.sweeps * len(self.run.states), **style)
+
+    def finish(self) -> Ending:
+        if self.record.target_rhat is not None:
+            return self._reach_target()
+        run, planned = self.run, self.record.planned
+        # A schedule that was cut more than it needed spends the rest on wider spacing.
+        while (in_time := self._reach_stage()) and 2 * run.thinning <= planned["thinning"]:
+            run.thin()
+            self.length *= 2
+        in_time &= run.num_warmup == planned["num_warmup"]
+        while in_time and (
+            stage := effort.towards_stability(self.stage, self.record, self._so_far)
+        ):
+            self.stage = stage
+            in_time = not self.deadline.has_passed() and self._reach_stage()
+        return "finished" if in_time else "out of time"
+
+    def fit(self, ending: Ending) -> Fit:
+        record = self.record._replace(ending=ending, stage=list(self.stage))
+        return to_fit(self.run, self.network, self.layout.target.design.family.name, record)
+
+    def _so_far(self) -> Fit:
+        return self.fit("running")
+
+    def _reach_target(self) -> Ending:
+        while True:
+            in_time = self._reach_stage()
+            if effort.reaches_target(self._so_far()):
+                return "finished"
+            is_endless = self.controls.max_seconds is None
+            is_spent = is_endless and self.stage.longer().effort > effort.MOST_EFFORT
+            if is_spent or not in_time or self.deadline.has_passed():
+                return "target missed"
+            self.stage = self.stage.longer()
+
+    def _reach_stage(self) -> bool:
+        """Return whether there was the time."""
+        run, goal = self.run, self.stage.num_chains
+        while self.stage.effort * self.length > self._most_draws() * run.thinning:
+            run.thin()
+        while run.sweeps < (stop := self._stop()):
+            for _ in self._rounds(run, 0):
+                self.checkpoint.save_if_due(self._so_far)
+                if self._is_out_of_time():
+                    return run.sweeps >= stop and len(run.states) == goal
+                if stop != self._stop():
+                    break
+        while (count := len(run.states)) < goal:
+            more = self._started(count, min(effort.CHAINS_AT_ONCE, goal - count), run.thinning)
+            for _ in self._rounds(more, count):
+                pass
+            run.absorb(more)
+            self.checkpoint.save_if_due(self._so_far)
+            if self.deadline.has_passed():
+                break
+        return len(run.states) == goal
+
+    def _started(self, first: int, count: int, thinning: int) -> Run:
+        states, seed = [], self.record.seed
+        for chain in range(first, first + count):
+            states.append(self.layout.starter.of_chain(seed, chain))
+            if chain == 0 and self.controls.executor is None:  # while the others find their starts
+                with jax.default_device(leg.devices()[0]):
+                    leg.start_compiling(states[0], self.layout.target)
+        num_warmup = self.record.planned["num_warmup"]
+        return Run(seed, num_warmup, thinning, states, [[] for _ in states], first)
+
+    def _rounds(self, run: Run, num_finished: int) -> Iterator[None]:
+        stop, bar = self._stop(), self.bar
+        bar.total = self.stage.num_chains * stop
+        bar.refresh()
+        for _ in rounds(run, self.layout.target, stop, self.controls.executor):
+            if self.deadline.compiled_at is None:  # or the estimate of time left would be hours
+                bar.unpause()
+            bar.set_description(
+                "Warm-up" if self.run.sweeps < run.num_warmup else "Sampling", False
+            )
+            bar.update(num_finished * stop + len(run.states) * run.sweeps - bar.n)
+            yield
+
+    def _is_out_of_time(self) -> bool:
+        has_passed, controls = self.deadline.has_passed(), self.controls
+        if controls.checkpoint is not None:  # it promises the draws of an unbroken run
+            return has_passed
+        if controls.max_seconds is not None:
+            num_samples = self.record.planned["num_samples"]
+            self.length = self.deadline.cut_warm_up(self.run, num_samples, self.length)
+        return has_passed and self.run.num_samples > 0
+
+    def _stop(self) -> int:
+        return self.run.num_warmup + self.stage.effort * self.length
+
+    def _most_draws(self) -> int:
+        """For each chain."""
+        leaves = jax.tree.leaves(Draw.of(self.run.states[0].params, 0.0).packed)
+        affordable = min(_MOST_DRAWS, _MOST_DRAW_BYTES // sum(leaf.nbytes for leaf in leaves))
+        planned = self.record.planned["num_samples"]
+        return max(planned, 2 * LEAST_DRAWS, affordable // self.stage.num_chains)
+
+
+def _safe_for_jax(executor: Executor | None) -> Executor | None:
+    """JAX hangs in a forked process, so as many fresh ones stand in for a pool that would fork."""
+    pool: Any = executor
+    if isinstance(executor, ProcessPoolExecutor) and pool._mp_context.get_start_method() == "fork":
+        return get_reusable_executor(pool._max_workers)
+    return executor

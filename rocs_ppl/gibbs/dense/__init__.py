@@ -1,0 +1,1 @@
+"""The engine that holds every pair of nodes, and its moves."""

@@ -1,0 +1,49 @@
+"""Flip a node's membership of each cluster that has other members."""
+
+import jax
+import jax.numpy as jnp
+from jax import Array
+
+from rocs_ppl.gibbs.dense.visit import Row, RowMove, Visit, toggled
+from rocs_ppl.gibbs.move import tally
+
+
+def step(uniforms: Array, row: Row, visit: Visit) -> tuple[Row, Array]:
+    """One Metropolis flip per slot, in order.
+
+    Joining is tried only with a probability q that falls with the slot's ceiling, and leaving
+    always. With r the odds of joining, their chances min(q, r) and min(1, q / r) are in balance.
+    """
+    capacity, is_member = len(uniforms), row.memberships > 0
+    log_tries = jnp.minimum(visit.prior_log_odds + visit.likelihood.ceilings, 0.0)
+    is_tried = visit.shared & (is_member | (jnp.log(uniforms) < log_tries))
+    thresholds = jnp.log(uniforms) - jnp.where(is_member, log_tries, 0.0)
+
+    def next_accepted(row: Row, start: Array) -> Array:
+        # Most flips are rejected, and searching for the next accepted one writes nothing.
+        def attempt(search: tuple[Array, Array]) -> tuple[Array, Array]:
+            slot = search[0]
+            accepted = jax.lax.cond(
+                is_tried[slot],
+                lambda: thresholds[slot] < toggled(row, visit, slot)[1],
+                lambda: jnp.array(False),
+            )
+            return slot + 1, accepted
+
+        after, accepted = jax.lax.while_loop(
+            lambda search: (search[0] < capacity) & ~search[1], attempt, (start, jnp.array(False))
+        )
+        return after - accepted
+
+    def advance(carry: tuple[Row, Array]) -> tuple[Row, Array]:
+        row, start = carry
+        slot = next_accepted(row, start)
+        flipped = jax.lax.cond(slot < capacity, lambda: toggled(row, visit, slot)[0], lambda: row)
+        return flipped, slot + 1
+
+    start = (row, jnp.zeros((), int))
+    end = jax.lax.while_loop(lambda carry: carry[1] < capacity, advance, start)[0]
+    return end, tally(end.memberships != row.memberships, is_tried)
+
+
+MOVE = RowMove(step, lambda capacity: capacity)

@@ -1,1 +1,0 @@
-"""The likelihood of the logistic link, dense in the nodes, and the moves that need it."""

@@ -1,0 +1,113 @@
+"""The likelihood of one node's pairs in one role, as source or as target.
+
+Non-links enter through one number, the exposure: their total rate per unit of the node's theta.
+Each link's b + u_n W v_m is held in a workspace, so a flip costs one pass over the links.
+"""
+
+from typing import NamedTuple
+
+import jax.numpy as jnp
+from jax import Array
+
+from rocs_ppl.gibbs import bitsets
+from rocs_ppl.gibbs.indexing import get, put, window
+from rocs_ppl.gibbs.sparse.partners import CHUNK, Chunk, Partners
+
+
+class Workspace(NamedTuple):
+    """What is known of each link of the visited node."""
+
+    activity: Array
+    sums: Array
+    """Two pages, for the current row and for a proposal. Each has the sums b + u_n W v_m and what
+    rounding took from them, without which b would be lost beside a large weight."""
+
+    @classmethod
+    def empty(cls, max_degree: int) -> "Workspace":
+        length = max_degree + CHUNK
+        return cls(jnp.zeros(length), jnp.zeros((2, 2, length)))
+
+    def read(self, page: Array, chunk: Chunk) -> Array:
+        return window(self.sums, (2, CHUNK), page, 0, chunk.offset)
+
+    def written(self, page: Array | int, chunk: Chunk, sums: Array, errors: Array) -> "Workspace":
+        return self._replace(sums=put(self.sums, jnp.stack([sums, errors]), page, 0, chunk.offset))
+
+
+class Role(NamedTuple):
+    """The visited node's partners. Nothing here depends on the node's own variables."""
+
+    node: Array
+    linked: Partners
+    hidden: Partners
+    weights: Array
+    """W, with the node's own slots first."""
+    table: Array
+    """By partner: its memberships as bits if W is diagonal, and otherwise W v_m."""
+    activity: Array
+    mass: Array
+
+    def open(
+        self, space: Workspace, background: Array, total: Array, num_relevant: Array
+    ) -> tuple[Workspace, Array, tuple[Array, Array]]:
+        """Fill page 0 for a row with no clusters, given the partners' ``total`` activity.
+
+        Also gives that row's exposure, and the links and known pairs with relevant partners.
+        """
+
+        def link(chunk: Chunk, carry: tuple[Workspace, Array]) -> tuple[Workspace, Array]:
+            (space, sums), activity = carry, self._activity(chunk)
+            space = space._replace(activity=put(space.activity, activity, chunk.offset))
+            space = space.written(0, chunk, jnp.full(CHUNK, background), jnp.zeros(CHUNK))
+            return space, sums + jnp.stack([activity, activity > 0])
+
+        def hide(chunk: Chunk, sums: Array) -> Array:
+            activity = self._activity(chunk)
+            return sums + jnp.stack([activity, activity > 0])
+
+        space, links = self.linked.fold(self.node, link, (space, jnp.zeros((2, CHUNK))))
+        hidden = self.hidden.fold(self.node, hide, jnp.zeros((2, CHUNK)))
+        exposure = background * (total - jnp.sum(links[0] + hidden[0]))
+        return space, exposure, (links[1].sum(), num_relevant - hidden[1].sum())
+
+    def toggle(
+        self, space: Workspace, source: Array, page: Array, slot: Array, sign: Array
+    ) -> tuple[Workspace, Array]:
+        """Join (``sign`` 1) or leave (-1), from one page to another; give the rise in exposure."""
+
+        def link(chunk: Chunk, carry: tuple[Workspace, Array]) -> tuple[Workspace, Array]:
+            space, listed = carry
+            (old, error), change = space.read(source, chunk), sign * self._gain(chunk, slot)
+            new = old + change
+            taken = new - old
+            error += (old - (new - taken)) + (change - taken)
+            listed += change * window(space.activity, (CHUNK,), chunk.offset)
+            return space.written(page, chunk, new, error), listed
+
+        def hide(chunk: Chunk, listed: Array) -> Array:
+            return listed + sign * self._gain(chunk, slot) * self._activity(chunk)
+
+        space, listed = self.linked.fold(self.node, link, (space, jnp.zeros(CHUNK)))
+        listed = self.hidden.fold(self.node, hide, listed)
+        mass = get(self.mass, slot) if self.weights.ndim == 1 else self.mass
+        change = sign * jnp.sum(get(self.weights, slot) * mass) - listed.sum()
+        return space, change
+
+    def log_lik(self, space: Workspace, page: Array, effect: Array, exposure: Array) -> Array:
+        theta = jnp.exp(effect)
+
+        def link(chunk: Chunk, total: Array) -> Array:
+            activity = window(space.activity, (CHUNK,), chunk.offset)
+            sums, errors = space.read(page, chunk)
+            rate = theta * activity * (sums + errors)
+            return total + jnp.where(activity > 0, jnp.log(-jnp.expm1(-rate)), 0.0)
+
+        return self.linked.fold(self.node, link, jnp.zeros(CHUNK)).sum() - theta * exposure
+
+    def _activity(self, chunk: Chunk) -> Array:
+        return jnp.where(chunk.valid, get(self.activity, chunk.nodes), 0.0)
+
+    def _gain(self, chunk: Chunk, slot: Array) -> Array:
+        if self.weights.ndim == 2:
+            return get(self.table, chunk.nodes, slot)
+        return jnp.where(bitsets.holds(self.table, slot, chunk.nodes), get(self.weights, slot), 0.0)

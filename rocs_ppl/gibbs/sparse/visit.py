@@ -1,0 +1,140 @@
+"""A visit to one node: Metropolis moves on its memberships, degree effects and relevance."""
+
+from typing import NamedTuple
+
+import jax
+import jax.numpy as jnp
+from jax import Array
+
+from rocs_ppl import xla
+from rocs_ppl.blockmodel import buffet
+from rocs_ppl.blockmodel.effects import EffectPrior
+from rocs_ppl.gibbs import bitsets
+from rocs_ppl.gibbs.indexing import get
+from rocs_ppl.gibbs.move import select
+from rocs_ppl.gibbs.sparse.odds import Odds
+from rocs_ppl.gibbs.sparse.proposals import Proposal
+from rocs_ppl.gibbs.sparse.rows import Role, Workspace
+
+_STRIDE = 3.5
+
+Spaces = tuple[Workspace, ...]
+
+
+class Node(NamedTuple):
+    """The visited node's variables. Effects and exposures are by role."""
+
+    words: Array
+    relevant: Array
+    effects: tuple[Array, ...]
+    exposures: tuple[Array, ...]
+    page: Array
+    """The page of the workspaces that belongs to these memberships."""
+    num_free: Array
+    """How many slots have no member."""
+    log_density: Array
+    """Of the node's pairs, effects and relevance; the memberships' prior is not included."""
+
+
+class Setting(NamedTuple):
+    """What stays fixed while a node's variables move. None of it depends on them."""
+
+    position: Array
+    """The node's position within its side."""
+    roles: tuple[Role, ...]
+    others: Array
+    """By slot, the other members on the node's side."""
+    alpha: Array
+    effect_priors: tuple[EffectPrior, ...]
+    noise_log_density: Array | None
+    """The log-likelihood of the node's pairs as noise, plus the prior log-odds of being noise."""
+
+
+def toggled(
+    node: Node, spaces: Spaces, setting: Setting, slot: Array, page: Array
+) -> tuple[Node, Spaces]:
+    """Flip one membership onto ``page``, and leave the effects and the log density as they are."""
+    sign = jnp.where(bitsets.holds(node.words, slot), -1.0, 1.0)
+    moved = [
+        role.toggle(space, node.page, page, slot, sign)
+        for role, space in zip(setting.roles, spaces, strict=True)
+    ]
+    node = node._replace(
+        words=bitsets.toggled(node.words, slot),
+        exposures=tuple(old + new[1] for old, new in zip(node.exposures, moved, strict=True)),
+        page=page,
+        num_free=node.num_free - sign * (get(setting.others, slot) == 0),
+    )
+    return node, tuple(space for space, _ in moved)
+
+
+def scored(node: Node, spaces: Spaces, setting: Setting) -> Node:
+    """The node with its log density brought up to date."""
+    terms = zip(setting.roles, spaces, node.effects, node.exposures, strict=True)
+    total = sum(
+        role.log_lik(space, node.page, effect, exposure) for role, space, effect, exposure in terms
+    )
+    if setting.noise_log_density is not None:
+        total = jnp.where(node.relevant, total, setting.noise_log_density)
+    for prior, effect in zip(setting.effect_priors, node.effects, strict=False):
+        total += prior.log_kernel(effect)
+    return node._replace(log_density=jnp.asarray(total))
+
+
+def proposed(
+    proposal: Proposal, node: Node, spaces: Spaces, odds: Odds, setting: Setting
+) -> tuple[Node, Spaces, Array]:
+    """The node as a proposal would leave it, and the log ratio on which Metropolis decides."""
+
+    def flip(index: Array, carry: tuple[Node, Spaces, Array]) -> tuple[Node, Spaces, Array]:
+        old, spaces, log_ratio = carry
+        slot = get(proposal.slots, index)
+        held, others = bitsets.holds(old.words, slot), get(setting.others, slot)
+        new, spaces = toggled(old, spaces, setting, slot, 1 - node.page)
+        opening = buffet.opening_log_odds(setting.alpha, old.num_free + held)
+        log_odds = odds.joining_log_odds(setting.position, slot, held, others)
+        log_odds += jnp.where(others > 0, 0.0, opening)
+        return new, spaces, log_ratio + jnp.where(held, -log_odds, log_odds)
+
+    first = node, spaces, proposal.log_correction
+    new, spaces, log_ratio = xla.repeat(0, proposal.num_slots, flip, first)
+    if setting.noise_log_density is not None:
+        new = new._replace(relevant=node.relevant ^ proposal.switches)
+    if setting.effect_priors:
+        new = new._replace(effects=_moved_effects(node, new, setting, proposal.stride))
+    new = scored(new, spaces, setting)
+    return new, spaces, log_ratio + (new.log_density - node.log_density)
+
+
+def attempt(
+    number: Array,
+    uniform: Array,
+    proposal: Proposal,
+    node: Node,
+    spaces: Spaces,
+    odds: Odds,
+    setting: Setting,
+) -> tuple[Node, Spaces, Odds, Array]:
+    """Make the scan's proposal ``number`` or reject it, and say which."""
+    new, spaces, log_ratio = proposed(proposal, node, spaces, odds, setting)
+    accepted = jnp.log(uniform) < log_ratio
+    odds, accepted = odds.settle(
+        number, setting.position, node.words, setting.others, proposal, accepted
+    )
+    return select(accepted, new, node), spaces, odds, accepted
+
+
+def _moved_effects(old: Node, new: Node, setting: Setting, stride: Array) -> tuple[Array, ...]:
+    """Theta's conditional mode is near (degree + precision) / (exposure + precision): follow it.
+
+    The shift is a function of the two rows' memberships that changes sign with their order, so
+    the map is its own inverse and preserves volume.
+    """
+    effects = []
+    for i, (role, prior) in enumerate(zip(setting.roles, setting.effect_priors, strict=True)):
+        before, after = (jnp.maximum(each.exposures[i], 0) + prior.precision for each in (old, new))
+        shift = jnp.where(old.relevant & new.relevant, jnp.log(before / after), 0.0)
+        # The same in both directions, since only a proposal that keeps the relevance has a stride.
+        spread = jax.lax.rsqrt(role.linked.span(role.node)[1] * old.relevant + prior.precision)
+        effects.append(old.effects[i] + shift + _STRIDE * spread * stride[i])
+    return tuple(effects)

@@ -1,0 +1,1 @@
+"""Where chains start. Nothing here has to be exact."""

@@ -1,0 +1,131 @@
+"""Dispersed starting points: every chain finds its own."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import jax
+import numpy as np
+from scipy import sparse
+
+from rocs_ppl.blockmodel.design import Design, coefficient_sites
+from rocs_ppl.blockmodel.parameters import Parameters, Side
+from rocs_ppl.blockmodel.weights import groups
+from rocs_ppl.gibbs.chain import ChainState
+from rocs_ppl.gibbs.start import blocks, rates
+from rocs_ppl.gibbs.start.neighbourhoods import neighbourhoods
+
+FILLED_SHARE = 0.75
+"""Of the slots, how many a start may take if their number can grow."""
+
+_SIGNED_WEIGHT = 2.0
+_STEP_SIZE = 0.2
+# A chain stays about as detailed as it starts, so chains in turn take these shares of the cliques.
+_DETAIL = (1 / 4, 1, 1 / 16, 1 / 2, 1 / 32, 1 / 8, 1, 1 / 64)
+
+_Values = tuple[list[np.ndarray], np.ndarray, list[np.ndarray], dict[str, float]]
+"""Memberships by side, W, the degree effects by role, and guesses at some scalars."""
+
+
+@dataclass(frozen=True)
+class Starter:
+    """Makes starting states for one model of one network."""
+
+    design: Design
+    adjacency: sparse.csr_array
+    smoothed: list[bool]
+    """By side, whether it has a similarity."""
+    capacity: int
+    links_cross: bool = False
+    """See `blocks.links_cross`."""
+
+    def of_chain(self, seed: int, chain: int) -> ChainState:
+        return self(np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(chain,))), chain)
+
+    def __call__(self, rng: np.random.Generator, chain: int = 0) -> ChainState:
+        design = self.design
+        find = self._from_blocks if design.has_positive_weights else self._from_neighbourhoods
+        memberships, weights, effects, guesses = find(rng, chain)
+        guesses |= {"noise_rate": self._density, "interaction_share": 0.02, "cohesion_share": 0.9}
+        guesses |= {side.relevance_rate: 0.9 for side in design.sides}
+        guesses |= dict.fromkeys(coefficient_sites(design.priors), 0.0)
+        scalars = design.priors | {
+            name: _within_support(guesses.get(name, 1.0), prior)
+            for name, prior in design.learned.items()
+        }
+        # A Boolean table takes a quarter of the memory, and the sparse engine reads only its bits.
+        kind = bool if design.family.adds_rates else float
+        rows: Any = [
+            (values.astype(kind), np.ones(len(values)), rng.random(len(values)) if has else None)
+            for values, has in zip(memberships, self.smoothed, strict=True)
+        ]
+        parts: Any = weights, scalars.pop("intercept"), tuple(effects[: len(design.roles)]), scalars
+        real, whole = (jax.dtypes.canonicalize_dtype(kind) for kind in (float, int))
+        params, step_size = jax.tree.map(
+            lambda x: x if np.result_type(x) == np.bool else np.asarray(x, real),
+            (Parameters(tuple(Side(*row) for row in rows), *parts), _STEP_SIZE),
+        )
+        counters: Any = np.zeros((), whole), np.zeros((), bool)
+        return ChainState(params, step_size, *counters)
+
+    @property
+    def _density(self) -> float:
+        return (self.adjacency.nnz + 1) / (np.prod(self.adjacency.shape) + 2)
+
+    def _from_neighbourhoods(self, rng: np.random.Generator, chain: int) -> _Values:
+        count, two_sided = round(self.capacity * rng.uniform(0.5, 0.7)), len(self.smoothed) == 2
+        memberships = neighbourhoods(rng, self.adjacency, two_sided, count, self.capacity)
+        effects = [np.zeros(size) for size in self.adjacency.shape]
+        guesses = {"intercept": np.log(self._density / 2)}
+        return memberships, _SIGNED_WEIGHT * np.eye(self.capacity), effects, guesses
+
+    def _from_blocks(self, rng: np.random.Generator, chain: int) -> _Values:
+        design, capacity, detail = self.design, self.capacity, _DETAIL[chain % len(_DETAIL)]
+        most = capacity if design.max_clusters else int(FILLED_SHARE * capacity)
+        found = blocks.find(rng, design.kind, self.adjacency, self.links_cross, most, detail)
+        slots = rng.permutation(capacity)
+        members = [
+            _indicators(clusters, slots, size)
+            for clusters, size in zip(found.clusters, self.adjacency.shape, strict=False)
+        ]
+        entries = slots[np.array(found.entries, int).reshape(-1, 2)]
+        if design.kind == "undirected":
+            entries = np.unique(np.vstack([entries, entries[:, ::-1]]), axis=0)
+        by_block = [members[end][:, entries[:, end]] for end in (0, -1)]
+        fitted = rates.fitted(self.adjacency, by_block, len(members) == 1, design.has_effects)
+        values = design.family.weight_for(fitted.blocks, fitted.background)
+        effects = [np.log(theta) for theta in fitted.activity]
+
+        logs = np.log(values) if len(values) else np.zeros(1)
+        within, between = groups(design)
+        guesses = {"intercept": np.log(fitted.background)}
+        guesses |= {
+            side.alpha: (len(logs) + 1) / (np.log(len(effects[0])) + 1) for side in design.sides
+        }
+        guesses |= {role.effect_scale: effects[0].std() + 0.1 for role in design.roles}
+        guesses |= {within.mean: logs.mean(), within.scale: logs.std() + 0.5}
+        weights = np.full(capacity, np.exp(logs.mean()))
+        if design.diagonal:
+            weights[entries[:, 0]] = values
+        else:
+            faint = 0.0 if design.is_sparse else fitted.background / 10
+            weights = np.diag(weights) + faint * (1 - np.eye(capacity))
+            weights[entries.T[0], entries.T[0]] = faint
+            weights[entries.T[1], entries.T[1]] = faint
+            weights[*entries.T] = values
+            weights = (weights + weights.T) / 2 if design.kind == "undirected" else weights
+            guesses |= {between.mean: np.log(faint), between.scale: 2.0} if faint else {}
+        return [each.astype(bool).toarray() for each in members], weights, effects, guesses
+
+
+def _indicators(clusters: list[np.ndarray], slots: np.ndarray, size: int) -> sparse.csr_array:
+    """Node by slot."""
+    columns = np.repeat(slots[: len(clusters)], [len(nodes) for nodes in clusters] or 0)
+    places = np.concatenate([columns[:0], *clusters]), columns
+    return sparse.csr_array((np.ones(len(columns)), places), shape=(size, len(slots)))
+
+
+def _within_support(guess: float, prior: Any) -> float:
+    lower = float(getattr(prior.support, "lower_bound", -np.inf))
+    upper = float(getattr(prior.support, "upper_bound", np.inf))
+    margin = min(1.0, (upper - lower) / 2)
+    return guess if lower < guess < upper else float(np.clip(guess, lower + margin, upper - margin))

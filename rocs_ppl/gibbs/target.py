@@ -1,0 +1,66 @@
+"""What the moves are given: a model, and a network in the layout of one engine."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Protocol
+
+import jax
+from jax import Array
+
+from rocs_ppl.blockmodel.design import Design
+from rocs_ppl.blockmodel.links import noise_log_likelihood
+from rocs_ppl.blockmodel.parameters import Parameters
+from rocs_ppl.gibbs.move import Move
+
+
+class BuffetTerms(NamedTuple):
+    """A side's memberships under a similarity."""
+
+    log_weights: Array
+    """Parts that add up to the log weights of all columns."""
+    totals: Array
+    """T_n."""
+
+
+class Engine(Protocol):
+    """A network laid out for sampling. It is a pytree of arrays."""
+
+    @property
+    def similarities(self) -> tuple[Any, ...]:
+        """By side: None, or the similarity in the engine's own form."""
+
+    def moves(self, design: Design) -> Sequence[Move]:
+        """Those that need this layout. `sweep` adds the others."""
+
+    def structure_log_lik(self, params: Parameters, design: Design) -> Array:
+        """The log-likelihood of the known pairs of relevant nodes."""
+
+    def noise_counts(self, params: Parameters) -> tuple[Array, Array]:
+        """The links and the known pairs that have an irrelevant node."""
+
+    def buffet_terms(self, params: Parameters, design: Design, side: int) -> BuffetTerms:
+        """For a side that has a similarity."""
+
+
+@jax.tree_util.register_dataclass
+@dataclass(frozen=True)
+class Target:
+    """A posterior to sample."""
+
+    design: Design
+    engine: Any
+    """An `Engine`. Its own moves know which."""
+    step_size: Array | float = 0.1
+
+    @property
+    def smoothed(self) -> list[bool]:
+        """By side, whether it has a similarity."""
+        return [side is not None for side in self.engine.similarities]
+
+    def log_lik(self, params: Parameters) -> Array:
+        """The log-likelihood of all the known pairs."""
+        total = self.engine.structure_log_lik(params, self.design)
+        if self.design.has_relevance:
+            counts = self.engine.noise_counts(params)
+            total += noise_log_likelihood(params.hyper["noise_rate"], *counts)
+        return total

@@ -1,0 +1,72 @@
+"""Single precision against double, on the sums that run over 100,000 nodes."""
+
+from functools import partial
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+import numpyro.distributions as dist
+import pytest
+from scipy import sparse
+
+import rocs_ppl as rp
+from rocs_ppl import xla
+from rocs_ppl.blockmodel.parameters import Parameters, Side
+from rocs_ppl.gibbs.moves import buffets, grid, hyperparameters
+from rocs_ppl.gibbs.sparse.engine import SparseEngine
+from rocs_ppl.gibbs.sparse.votes import SparseSimilarity
+from rocs_ppl.gibbs.target import Target
+
+SIZE, SLOTS = 100_000, 16
+HYPER = {"alpha": 1.0, "concentration": 4.0, "effect_scale": 0.8, "effect_tail": 4.0}
+HYPER |= {"relevance_rate": 0.9, "noise_rate": 1e-4, "sharpness": 1.5}
+HYPER |= {"strength_mean": -3.0, "strength_scale": 1.0}
+
+
+def large_state():
+    rng, nodes = np.random.default_rng(0), np.arange(SIZE)
+    links = np.unique(np.sort(rng.integers(SIZE, size=(5 * SIZE, 2)), axis=1), axis=0)
+    links = links[links[:, 0] < links[:, 1]].astype(np.int32)
+    near = sparse.csr_array((rng.random(SIZE), (nodes, np.roll(nodes, 1))))
+    lists = (SparseSimilarity.of(near + near.T),)
+    engine = SparseEngine.of("undirected", (SIZE, SIZE), links, links[:0], lists, 64)
+    side = Side(
+        nodes[:, None] * SLOTS // SIZE == np.arange(SLOTS), 1.0 * (nodes % 10 > 0), rng.random(SIZE)
+    )
+    effects = (0.8 * rng.standard_t(4, SIZE),)
+    params = Parameters((side,), rng.lognormal(-3, 1, SLOTS), -9.0, effects, HYPER)
+    target = Target(rp.ROCS().design("undirected", "poisson", [True], diagonal=True), engine)
+    # Both precisions get the same numbers.
+    is_real = lambda x: np.asarray(x).dtype.kind == "f"  # noqa: E731
+    return jax.tree.map(lambda x: np.asarray(x, np.float32) if is_real(x) else x, (params, target))
+
+
+def log_ratios(params, target):
+    """For a step of each scalar that is about as wide as its conditional."""
+    found = {}
+    for name, conditional in hyperparameters.conditionals(params, target).items():
+        if name in target.design.learned:
+            found[name] = conditional(params.hyper).log_ratio(params.hyper[name] * (1 + 2**-8))
+    values = jnp.array([1.5, 1.5 + 2**-8], float)
+    return found | {"sharpness": buffets.sharpness_log_ratio(values, params, target, 0)[0]}
+
+
+def test_long_sums_keep_their_digits():
+    state = large_state()
+    single = jax.device_get(xla.jit(log_ratios)(*state))
+    with jax.enable_x64():
+        state = jax.tree.map(lambda x: x.astype(float) if x.dtype == np.float32 else x, state)
+        double = jax.device_get(xla.jit(log_ratios)(*state))
+    assert {"effect_scale", "noise_rate", "relevance_rate", "sharpness"} < set(double)
+    for name in double:
+        assert single[name] == pytest.approx(double[name], abs=0.02), name
+
+
+@pytest.mark.parametrize("score", [np.nan, -np.inf, np.inf])
+def test_a_scalar_with_no_finite_score_keeps_its_value(score):
+    conditional = grid.Conditional(lambda value: score + 0 * value, 10)
+    redraw = partial(
+        grid.redraw, value=jnp.array(0.7), prior=dist.Gamma(2.0), conditional=conditional
+    )
+    values = jax.jit(jax.vmap(redraw))(np.random.default_rng(0).random((20, grid.NUM_UNIFORMS)))
+    np.testing.assert_array_equal(values, np.float32(0.7))
