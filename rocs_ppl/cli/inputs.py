@@ -37,11 +37,18 @@ def add_file_arguments(parser: argparse.ArgumentParser) -> None:
         "--header", action=argparse.BooleanOptionalAction, help="the first line is a header"
     )
     group.add_argument("--layout", choices=("edges", "matrix"), help="what the table is")
+    group.add_argument(
+        "--no-bipartite",
+        dest="bipartite",
+        action="store_false",
+        default=None,
+        help="a name is the same node in both columns",
+    )
 
 
 def file_options(args: argparse.Namespace) -> dict[str, Any]:
     """Return the options of `add_file_arguments` as keywords for the readers."""
-    names = ("source", "target", "weight", "header", "layout")
+    names = ("source", "target", "weight", "header", "layout", "bipartite")
     return {name: getattr(args, name) for name in names}
 
 
@@ -49,8 +56,8 @@ def add_network_arguments(parser: argparse.ArgumentParser) -> None:
     """Add the network file and every option that `load_network` needs."""
     parser.add_argument(
         "network",
-        help="an edge list or a matrix: delimited text, xlsx, GraphML, GML, Pajek, "
-        "Matrix Market, npy, npz or mat",
+        help="an edge list or a matrix: delimited text, xlsx, Parquet, GraphML, GEXF, GML, "
+        "Pajek, SIF, Matrix Market, npy, npz or mat",
     )
     group = parser.add_argument_group("the network")
     kind = group.add_mutually_exclusive_group()
@@ -63,7 +70,10 @@ def add_network_arguments(parser: argparse.ArgumentParser) -> None:
         help="a link either way is a link (the default for an edge list)",
     )
     kind.add_argument(
-        "--bipartite", action="store_true", help="sources (rows) and targets (columns) differ"
+        "--bipartite",
+        action="store_true",
+        default=None,
+        help="sources (rows) and targets (columns) differ",
     )
     group.add_argument("--missing", metavar="FILE", help="pairs whose state is unknown")
     for name, meaning in _PER_SIDE.items():
@@ -89,7 +99,6 @@ def load_network(args: argparse.Namespace) -> "Network":
         per_side[name] = halves if args.bipartite else whole
     return read_network(
         args.network,
-        bipartite=args.bipartite,
         directed=args.directed,
         missing=args.missing,
         **per_side,

@@ -13,13 +13,15 @@ _OPTIONS = {
     r"Print the fit to see (what can be trusted);.*": r"The summary says \1.",
     r"\b(bipartite|directed|header)=True": r"--\1",
     r"\bdirected=False": "--undirected",
-    r"\b(header|weight)=False": r"--no-\1",
-    r"\bweight=(?=\W)": "--weight",
+    r"\b(bipartite|header|weight)=False": r"--no-\1",
+    r"\bsource=('.*?'|\d+), target=": r"--source \1 --target ",
+    r"\b(weight|label)=(?=\W)": r"--\1",
     r"\b(max|num|target)_(clusters|chains|samples|warmup|seconds|rhat|iterations)\b": r"--\1-\2",
     r"(--[\w-]+)=": r"\1 ",
-    r"\b(link|gamma)=['\"](\w+)['\"]": r"--\1 \2",
+    r"\b(link|gamma|layout)=['\"](\w+)['\"]": r"--\1 \2",
     r"use Network\.from_edges": "use --layout edges",
     r"MixedGraph\.from_signed \(rocs classify\)": "rocs classify",
+    r"leave it out, leave its cell empty, or use None": "leave it out or leave its cell empty",
     r"pass `matrix > 0`, or for a file ": "",
 }
 

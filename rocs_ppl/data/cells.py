@@ -1,100 +1,77 @@
-"""Delimited text and workbooks as a grid of text, exactly as typed."""
+"""Delimited text as a grid of cells, exactly as typed."""
 
 import csv
 import io
 import re
-import unicodedata
 from collections import Counter
 from itertools import islice
 
 import numpy as np
 import pandas as pd
 
-from rocs_ppl.data.files import ESCAPED_FORMULA
-from rocs_ppl.data.limits import MAX_DOCUMENT_BYTES, MAX_TABLE_BYTES, MAX_TABLE_CELLS, check_size
+from rocs_ppl.data.formats.others import check_extension, check_is_table
+from rocs_ppl.data.grid import Grid, as_cells
+from rocs_ppl.data.limits import MAX_TABLE_BYTES, MAX_TABLE_CELLS, check_size
 from rocs_ppl.data.source import Source, parsing
 
-_WORKBOOKS = (".xlsx", ".xlsm")
 _DELIMITERS = "\t;,|"
 _SAMPLE_LINES = 50
 _EXCEL_HINT = re.compile(r"\Asep=.(?=\n)")
+_PREAMBLE = re.compile(r"(?:[#%].*\n|[ \t]*\n)*+")
 _COMMENT = re.compile(r"^[#%].*", re.MULTILINE)
 _SPACED_COMMENT = re.compile(r"^[#%](?!\w).*", re.MULTILINE)
-_TAG_IN_SECOND_CELL = re.compile(r'^[^\s,;]+[,;\t ]"?#\w', re.MULTILINE)
+_TAG_IN_SECOND_CELL = re.compile(r'^[^\s,;#%][^\s,;]*[,;\t ]"?#\w', re.MULTILINE)
 _NETWORKX_DATA = re.compile(r"[ \t,]\{(?:.*'weight': (?:[\w.]+\()?([^,)}]+))?.*\}$", re.MULTILINE)
 
 
-def read_cells(source: Source, names: pd.Index | None = None) -> pd.DataFrame:
-    """Return a table's cells, stripped, indexed by line, without empty rows and columns.
-
-    A line that is one of `names`, whole, marks a table of one column.
-    """
-    if source.format in (".xls", ".ods", ".numbers", ".parquet", ".json", ".pkl", ".pickle"):
-        raise ValueError(f"{source.format} files are not read. Save the table as CSV or xlsx.")
-    grid = _workbook_cells(source) if source.format in _WORKBOOKS else _text_cells(source, names)
-    codes, distinct = pd.factorize(grid.ravel())
-    cleaned = np.array([_clean(cell) for cell in distinct] + [""], dtype=object)
-    codes = codes.reshape(grid.shape)  # -1, for a cell past the end of its line, picks the ""
-    filled = (cleaned != "")[codes]
-    if not filled.any():
-        raise ValueError("The file holds no data.")
-    rows, columns = (np.flatnonzero(filled.any(axis=axis)) for axis in (1, 0))
-    # Empty columns inside the table stay: in a matrix they are unknown pairs.
-    cells = cleaned[codes[rows, columns[0] : columns[-1] + 1]]
-    return pd.DataFrame(cells, index=pd.Index(rows + 1, name="line"), dtype=object)
-
-
-def _clean(cell: str) -> str:
-    # NFC makes the two encodings of an accented letter one name; joined files repeat their BOM.
-    cell = unicodedata.normalize("NFC", cell.strip().removeprefix("\ufeff"))
-    return ESCAPED_FORMULA.sub("", cell) if cell.startswith("'") else cell
-
-
-def _workbook_cells(source: Source) -> np.ndarray:
-    import openpyxl
-
-    content = source.read_archive(MAX_DOCUMENT_BYTES)
-    with parsing("a workbook"):
-        book = openpyxl.load_workbook(content, read_only=True, data_only=True)
-        for sheet in book.worksheets:
-            sheet.reset_dimensions()  # the size that a sheet claims is often wrong
-        shown = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
-        used = [sheet.title for sheet in shown if any(map(any, sheet.values))]
-    sheet = book[source.choose(book.sheetnames, used or book.sheetnames[:1], "sheet")]
-    rows, width = [], 0
-    with parsing("a workbook"):
-        for row in sheet.values:
-            rows.append(["" if cell is None else str(cell) for cell in row])
-            width = max(width, len(row))
-            check_size(len(rows) * width, MAX_TABLE_CELLS, "cells")
-    return np.array([row + [""] * (width - len(row)) for row in rows], dtype=object, ndmin=2)
-
-
-def _text_cells(source: Source, names: pd.Index | None) -> np.ndarray:
-    text = _without_comments(_EXCEL_HINT.sub("", source.read_text(MAX_TABLE_BYTES)))
+def text_grid(source: Source, names: pd.Index | None = None) -> Grid:
+    """Split a text file into cells. A line that is one of `names`, whole, marks one column."""
+    check_extension(source.format)
+    check_is_table(whole := _EXCEL_HINT.sub("", source.read_text(MAX_TABLE_BYTES)))
+    text = _without_comments(whole)
     if (sample := _first_lines(text)) and all(map(_NETWORKX_DATA.search, sample)):
         # networkx.write_edgelist ends each line with the edge's attributes.
         text = _NETWORKX_DATA.sub(lambda found: found[0][0] + (found[1] or "1"), text)
         sample = _first_lines(text)
     if not sample:
         raise ValueError("The file holds no data.")
-    if names is not None and names.isin([line.strip('"') for line in sample]).any():
-        delimiter = "\0"
-    else:
-        delimiter = _find_delimiter(sample)
-    width = max(_widths(sample, delimiter))
-    check_size(text.count("\n") * width, MAX_TABLE_CELLS, "cells")
+    is_list = names is not None and names.isin([line.strip('"') for line in sample]).any()
+    delimiter = separator = "\0" if is_list else _find_delimiter(sample)
+    if delimiter == "::":
+        text, separator = text.replace("::", "\x1f"), "\x1f"
+    widths = [len(row) for row in split(sample, delimiter)]
+    check_size(text.count("\n") * max(widths), MAX_TABLE_CELLS, "cells")
     with parsing("a table"):
-        return pd.read_csv(
+        values = pd.read_csv(
             io.BytesIO(text.encode()),
-            sep=r"\s+" if delimiter == " " else delimiter,
-            names=range(width),
+            sep=r"\s+" if separator == " " else separator,
+            names=range(max(widths)),
             dtype=object,
             na_filter=False,
             skip_blank_lines=False,
             skipinitialspace=True,
             low_memory=False,
         ).to_numpy()
+    if '"' in text and len(values) < text.count("\n", 0, -1) + 1:
+        _check_quotes(text, separator)
+    cells = as_cells(values)
+    # R's write.table quotes the rows' names, and gives their column no heading.
+    is_quoted = all(line.startswith('"') for line in sample)
+    lacks_heading = is_quoted and set(widths[1:]) == {widths[0] + 1} and cells.iat[0, -1] == ""
+    if lacks_heading and (delimiter == " " or cells.iloc[1:, 0].str.isdecimal().all()):
+        cells.iloc[0] = np.roll(cells.iloc[0].to_numpy(), 1)
+    above = _PREAMBLE.match(whole)[0].split("\n")[: cells.index[0] - 1]  # type: ignore[index]
+    return Grid(cells, [line for line in above if line.strip()], delimiter)
+
+
+def _check_quotes(text: str, separator: str) -> None:
+    """A cell may span lines, but pandas also joins those between two stray quotes."""
+    rows, line = csv.reader(io.StringIO(text), delimiter=separator, strict=True), 1
+    try:
+        for _ in rows:
+            line = rows.line_num + 1
+    except csv.Error:
+        raise ValueError(f'Line {line} has a stray quote. Write "Al" as """Al""".') from None
 
 
 def _without_comments(text: str) -> str:
@@ -102,20 +79,26 @@ def _without_comments(text: str) -> str:
     if "#" not in text and "%" not in text:
         return text
     text = _SPACED_COMMENT.sub("", text)
-    lines = _first_lines(text)
-    untagged = [line for line in lines if line[0] not in "#%"]
-    if 2 * len(untagged) < len(lines) or _TAG_IN_SECOND_CELL.search(text):
+    first_row = re.search(r"(?m)^[^#%\n]", text)
+    if not first_row or _TAG_IN_SECOND_CELL.search(text):
         return text
-    if untagged:
-        delimiter, first_row = _find_delimiter(untagged), re.search(r"(?m)^[^#%\n]", text)
-        for tagged in _COMMENT.finditer(text, first_row.start() if first_row else 0):
-            if len(set(_widths([tagged[0], untagged[-1]], delimiter))) == 1:
-                line = text.count("\n", 0, tagged.start()) + 1
-                raise ValueError(
-                    f"It is unclear whether line {line} is a comment. Put a space after the "
-                    f"{tagged[0][0]} if it is, or else double quotes around the name."
-                )
+    lines = _first_lines(text[first_row.start() :])
+    untagged = [line for line in lines if line[0] not in "#%"]
+    if 2 * len(untagged) < len(lines) or not untagged:
+        return text
+    delimiter = _find_delimiter(untagged)
+    for tagged in _COMMENT.finditer(text, first_row.start()):
+        if len({len(split([line], delimiter)[0]) for line in (tagged[0], untagged[-1])}) == 1:
+            raise unclear_comment(text.count("\n", 0, tagged.start()) + 1, tagged[0])
     return _COMMENT.sub("", text)
+
+
+def unclear_comment(number: int, line: str) -> ValueError:
+    """Return the error for a line that may be a comment, or an edge from a hashtag."""
+    return ValueError(
+        f"It is unclear whether line {number} is a comment: {line[:40]!r}. Put a space after the "
+        f"{line[0]} if it is, or else double quotes around the name."
+    )
 
 
 def _first_lines(text: str) -> list[str]:
@@ -123,22 +106,23 @@ def _first_lines(text: str) -> list[str]:
     return list(islice((line for line in lines if line.strip()), _SAMPLE_LINES))
 
 
-def _widths(lines: list[str], delimiter: str) -> list[int]:
+def split(lines: list[str], delimiter: str) -> list[list[str]]:
+    """Split lines into cells; a space stands for any run of spaces and tabs."""
+    if delimiter == "::":
+        return [line.split("::") for line in lines]
     if delimiter == " ":
-        lines = [" ".join(line.split()) for line in lines]
+        lines = [line.replace("\t", " ").strip(" ") for line in lines]
     with parsing("a table"):
-        return [len(row) for row in csv.reader(lines, delimiter=delimiter, skipinitialspace=True)]
+        return list(csv.reader(lines, delimiter=delimiter, skipinitialspace=True))
 
 
 def _find_delimiter(lines: list[str]) -> str:
-    """Return the delimiter that splits the most lines alike; a space stands for any whitespace."""
+    """Return the delimiter that splits the most lines alike."""
 
     def agreeing(delimiter: str) -> int:
-        widths = [width for width in _widths(lines, delimiter) if width > 1]
+        widths = [len(row) for row in split(lines, delimiter) if len(row) > 1]
         return max(Counter(widths).values()) if 2 * len(widths) >= len(lines) and widths else 0
 
     present = [mark for mark in _DELIMITERS if any(mark in line for line in lines)]
     best = max(present, key=agreeing, default=None)
-    if best and agreeing(best):
-        return best
-    return " " if agreeing(" ") else best or ","
+    return next((mark for mark in (best, " ", "::") if mark and agreeing(mark)), best or ",")

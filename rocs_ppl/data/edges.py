@@ -1,15 +1,22 @@
 """Graphs, matrices and edge lists in one form: weighted pairs of node positions."""
 
 from dataclasses import dataclass, replace
+from itertools import compress
 from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from rocs_ppl.data.columns import edge_columns
+from rocs_ppl.data.choices import Choices
+from rocs_ppl.data.columns import named_ends
+from rocs_ppl.data.graphs import Graph, as_graph, is_graph
 from rocs_ppl.data.limits import MAX_EDGES, MAX_NODES, check_size
-from rocs_ppl.data.nodes import NodeIndex, as_index, pair_ends
+from rocs_ppl.data.nodes import NodeIndex, as_index, as_pandas
+from rocs_ppl.data.roles import attribute_weights
+
+_MOST_EDGE_COLUMNS = 50
+_ORIGINS: dict[Any, Any] = {True: "directed graph", False: "undirected graph", None: "list"}
 
 
 @dataclass(frozen=True)
@@ -25,7 +32,10 @@ class Edges:
         1 where the input has none. Only a matrix can hold NaN, for an unknown pair.
     origin : {"matrix", "list", "directed graph", "undirected graph"}
         A matrix gives each nonzero entry, so a symmetric one gives both directions.
-        A list or a graph gives each edge as often as it lists it.
+        A list or a graph gives each edge as often as it lists it. A list that says that it is
+        directed counts as a directed graph.
+    note : str
+        Which columns or attributes were used, in words.
     """
 
     rows: NodeIndex
@@ -34,6 +44,7 @@ class Edges:
     targets: np.ndarray
     weights: np.ndarray
     origin: Literal["matrix", "list", "directed graph", "undirected graph"]
+    note: str = ""
 
     def __post_init__(self) -> None:
         invalid = np.isinf(self.weights) if self.origin == "matrix" else ~np.isfinite(self.weights)
@@ -55,6 +66,19 @@ class Edges:
         """Keep the pairs that `mask` selects."""
         kept = {name: getattr(self, name)[mask] for name in ("sources", "targets", "weights")}
         return replace(self, **kept)
+
+    def with_directions(self, one_way: np.ndarray) -> "Edges":
+        """Make the pairs arcs, if any is `one_way`. Each of the others then gives two."""
+        if not one_way.any() or self.rows is not self.columns:
+            return self
+        back = self.select(~one_way & (self.sources != self.targets))
+        return replace(
+            self,
+            sources=np.append(self.sources, back.targets),
+            targets=np.append(self.targets, back.sources),
+            weights=np.append(self.weights, back.weights),
+            origin="directed graph",
+        )
 
     def with_nodes(self, nodes: Any) -> "Edges":
         """Renumber by a full list of nodes, or a pair of lists (or None) if bipartite."""
@@ -80,84 +104,39 @@ def both_sides(value: Any, name: str) -> tuple[Any, Any]:
 
 
 def as_edges(data: Any, bipartite: bool = False) -> Edges:
-    """Convert a NetworkX graph, an array, a sparse matrix or a labelled DataFrame matrix."""
+    """Convert a NetworkX or igraph graph, an array, a sparse matrix or a labelled table matrix."""
     if isinstance(data, Edges):
         return data
-    if hasattr(data, "is_multigraph"):  # recognised without importing NetworkX
-        return graph_edges(data, bipartite, "weight")
+    if is_graph(data):
+        return graph_edges(as_graph(data, only=("weight", "sign")), Choices(bipartite))
     if isinstance(data, str) or hasattr(data, "__fspath__"):
         raise TypeError(f"Expected a graph or a matrix; to read {str(data)!r}, use read_network.")
-    return _matrix_edges(data, bipartite)
+    return _matrix_edges(as_pandas(data), bipartite)
 
 
-def list_edges(
-    edges: Any,
-    bipartite: bool = False,
-    source: Any = None,
-    target: Any = None,
-    weight: Any = None,
-) -> Edges:
-    """Convert an edge list: a DataFrame, an array, or pairs or triples with a weight."""
-    if isinstance(edges, np.ndarray) and edges.ndim == 2:
-        edges = pd.DataFrame(edges)
-    if isinstance(edges, pd.DataFrame):
-        sources, targets, weights = edge_columns(edges, source, target, weight)
-    else:
-        edges = list(edges)
-        weighted = [isinstance(edge, tuple | list) and len(edge) == 3 for edge in edges]
-        listed = list(zip(edges, weighted, strict=True))
-        sources, targets = pair_ends([edge[:2] if has else edge for edge, has in listed])
-        weights = _numeric_weights([edge[2] if has else 1 for edge, has in listed])
-    check_size(len(weights), MAX_EDGES, "edges")
-    blank = sources.isna() | targets.isna()
-    if blank.any():
-        first = int(blank.argmax())
-        raise ValueError(f"The edge ({sources[first]}, {targets[first]}) lacks a node.")
-    if bipartite:
-        rows, row_positions = NodeIndex.from_mentions(sources)
-        columns, column_positions = NodeIndex.from_mentions(targets)
-        return Edges(rows, columns, row_positions, column_positions, weights, "list")
-    nodes, positions = NodeIndex.from_mentions(sources.append(targets))
-    return Edges(
-        nodes, nodes, positions[: len(sources)], positions[len(sources) :], weights, "list"
-    )
+def graph_edges(graph: Graph, choices: Choices) -> Edges:
+    """Convert a graph, with the weights that its attributes' names or the user point to."""
+    weights, note = attribute_weights(graph.attributes, choices)
+    note = "; ".join(filter(None, (graph.note, note)))
+    sources, targets = graph.sources, graph.targets
+    if not (graph.is_two_mode if choices.bipartite is None else choices.bipartite):
+        nodes = NodeIndex(graph.names)
+        edges = Edges(nodes, nodes, sources, targets, weights, _ORIGINS[graph.is_directed], note)
+        return edges if graph.one_way is None else edges.with_directions(graph.one_way)
 
-
-def _numeric_weights(weights: list[Any]) -> np.ndarray:
-    try:
-        return np.array(
-            [value.get("weight", 1) if isinstance(value, dict) else value for value in weights],
-            dtype=float,
-        )
-    except (TypeError, ValueError) as error:
-        raise ValueError(f"Edge weights must be numbers: {error}.") from None
-
-
-def graph_edges(graph: Any, bipartite: bool, weight: str | None) -> Edges:
-    """Convert a NetworkX graph whose edges have their weights, if any, under `weight`."""
-    listed = list(graph.edges(data=weight, default=1))
-    weights = _numeric_weights([edge[2] for edge in listed])
-    nodes = NodeIndex(graph.nodes)
-    sources = nodes.positions([edge[0] for edge in listed])
-    targets = nodes.positions([edge[1] for edge in listed])
-    if not bipartite:
-        origin: Any = "directed graph" if graph.is_directed() else "undirected graph"
-        return Edges(nodes, nodes, sources, targets, weights, origin)
-
-    sides = [side for _, side in graph.nodes(data="bipartite")]
-    if not set(sides) <= {0, 1}:
+    if graph.sides is None or not set(graph.sides) <= {0, 1}:
         raise ValueError(
             "A bipartite graph needs the node attribute 'bipartite' on every node: "
             "0 for rows and 1 for columns."
         )
-    is_column = np.array(sides, dtype=bool)
-    within = is_column[sources] == is_column[targets]
-    if within.any():
-        raise ValueError(f"The edge {listed[within.argmax()][:2]!r} joins two nodes of one side.")
+    is_column = np.array(graph.sides, dtype=bool)
+    if (within := is_column[sources] == is_column[targets]).any():
+        edge = tuple(graph.names[end[within.argmax()]] for end in (sources, targets))
+        raise ValueError(f"The edge {edge!r} joins two nodes of one side.")
     place = np.where(is_column, is_column.cumsum(), (~is_column).cumsum()) - 1
     sources, targets = np.where(is_column[sources], [targets, sources], [sources, targets])
-    rows, columns = (NodeIndex(nodes.index[side].tolist()) for side in (~is_column, is_column))
-    return Edges(rows, columns, place[sources], place[targets], weights, "undirected graph")
+    rows, columns = (NodeIndex(compress(graph.names, side)) for side in (~is_column, is_column))
+    return Edges(rows, columns, place[sources], place[targets], weights, "undirected graph", note)
 
 
 def square_labels(frame: pd.DataFrame) -> tuple[pd.Index, pd.Index]:
@@ -168,7 +147,11 @@ def square_labels(frame: pd.DataFrame) -> tuple[pd.Index, pd.Index]:
         by_text = dict(zip(map(str, rows), rows, strict=True))
         if set(by_text) == set(columns):
             return rows, as_index([by_text[column] for column in columns])
-        if rows.equals(pd.RangeIndex(len(rows))):
+        # R numbers the rows, calls nameless columns V1, V2, ..., and puts an X before a digit.
+        numbers = [str(number) for number in range(len(rows) + 1)]
+        if columns.tolist() in ([f"V{n}" for n in numbers[1:]], [f"X{name}" for name in rows]):
+            return rows, rows
+        if rows.equals(pd.RangeIndex(len(rows))) or rows.tolist() in (numbers[:-1], numbers[1:]):
             return columns, columns
     return rows, columns
 
@@ -197,9 +180,15 @@ def as_numbers(matrix: Any, what: str) -> Any:
     return matrix
 
 
+def is_edge_table(table: pd.DataFrame) -> bool:
+    """Whether two columns are named as the ends of edges, and are not nodes of a matrix."""
+    ends = named_ends(table.columns) if table.shape[1] <= _MOST_EDGE_COLUMNS else None
+    return ends is not None and not table.columns[list(ends)].isin(table.index).any()
+
+
 def _matrix_edges(data: Any, bipartite: bool) -> Edges:
     labelled = isinstance(data, pd.DataFrame)
-    if labelled and {"source", "target"} <= set(data.columns) - set(data.index):
+    if labelled and is_edge_table(data):
         raise ValueError("This table is an edge list, not a matrix: use Network.from_edges.")
     shape = data.shape if labelled else (data := as_numbers(data, "matrix")).shape
     if not bipartite and shape[0] != shape[1]:

@@ -6,10 +6,11 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from rocs_ppl.data.columns import NODE_NAMES, find_column, parse_numbers, require_numbers
+from rocs_ppl.data.columns import find_column, parse_numbers, require_numbers
 from rocs_ppl.data.edges import as_numbers
 from rocs_ppl.data.nodes import NodeIndex
 from rocs_ppl.data.similarity import Similarity, as_similarity, is_unlabelled
+from rocs_ppl.data.vocabulary import NODE_NAMES
 
 MAX_DENSE_NODES = 2_000
 NUM_NEIGHBOURS = 20

@@ -51,15 +51,17 @@ def interpret(
     if bipartite:
         kind = "bipartite"
     elif directed is None:
-        kind = "directed" if _is_directed(_known(edges, "undirected", unknown)) else "undirected"
+        known = without_pairs(edges, "undirected", unknown)
+        kind = "directed" if _is_directed(known) else "undirected"
     elif directed:
         kind = "directed"
 
-    edges = _known(edges, kind, unknown)
+    edges = without_pairs(edges, kind, unknown)
     if (negative := edges.weights < 0).any():
         raise ValueError(
             f"A network's links cannot be negative, but {edges.describe(negative)}. "
-            "For similar and dissimilar edges use MixedGraph.from_signed (rocs classify)."
+            "For similar and dissimilar edges use MixedGraph.from_signed (rocs classify). To count "
+            "every listed edge as a link, set weight=False."
         )
     if edges.origin == "matrix" and (weighted := edges.weights != 1).any():
         raise ValueError(
@@ -77,15 +79,16 @@ def _pairs(edges: Edges, mask: np.ndarray) -> np.ndarray:
     return np.column_stack([edges.sources[mask], edges.targets[mask]])
 
 
-def _known(edges: Edges, kind: Kind, unknown: np.ndarray) -> Edges:
+def without_pairs(edges: Edges, kind: Kind, unknown: np.ndarray) -> Edges:
+    """Drop the pairs whose state is unknown."""
     # An undirected graph's edge stands for two arcs, of which only one may be unknown.
     if not len(unknown) or (kind == "directed" and edges.origin == "undirected graph"):
         return edges
     shape = len(edges.rows), len(edges.columns)
     if kind == "undirected":
-        unknown, kind = np.concatenate([unknown, unknown[:, ::-1]]), "directed"
+        unknown = np.concatenate([unknown, unknown[:, ::-1]])
     keys = edges.sources * shape[1] + edges.targets
-    return edges.select(~contains(pair_keys(kind, shape, *unknown.T), keys))
+    return edges.select(~contains(pair_keys("bipartite", shape, *unknown.T), keys))
 
 
 _ONE_TRIANGLE = (

@@ -7,13 +7,16 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from rocs_ppl.data.account import account_of
+from rocs_ppl.data.choices import Choices
 from rocs_ppl.data.covariates import Covariates
-from rocs_ppl.data.edges import as_edges, both_sides, list_edges
+from rocs_ppl.data.edge_lists import list_edges
+from rocs_ppl.data.edges import as_edges, both_sides
 from rocs_ppl.data.features import feature_similarity
 from rocs_ppl.data.kinds import Kind
 from rocs_ppl.data.limits import MAX_DENSE_CELLS, MAX_NODES, check_size
 from rocs_ppl.data.links import contains, interpret, pair_keys
-from rocs_ppl.data.nodes import NodeIndex, pair_ends
+from rocs_ppl.data.nodes import NodeIndex, as_pandas, pair_ends
 from rocs_ppl.data.similarity import Similarity, as_similarity
 from rocs_ppl.markup import counted
 
@@ -24,12 +27,12 @@ class Network:
     Parameters
     ----------
     data
-        A NetworkX graph, in which an edge of positive weight is a link; or a matrix of 0, 1 and
-        NaN (unknown) as an array, a SciPy sparse matrix or a labelled DataFrame. An array's nodes
-        are 0..n-1. Self-loops are dropped.
+        A NetworkX or igraph graph, in which an edge of positive weight is a link; or a matrix of
+        0, 1 and NaN (unknown) as an array, a SciPy sparse matrix or a labelled DataFrame. An
+        array's nodes are 0..n-1. Self-loops are dropped.
     bipartite
-        Whether rows and columns are different nodes. A graph then needs NetworkX's node attribute
-        ``bipartite``: 0 for rows, 1 for columns.
+        Whether rows and columns are different nodes. A graph then needs the node attribute
+        ``bipartite`` (in igraph, ``type``): 0 for rows, 1 for columns.
     directed
         By default this follows the graph's type or the matrix's symmetry. ``False`` links two
         nodes if either links to the other.
@@ -56,6 +59,9 @@ class Network:
         values from 0 to 1 and diagonal 1.
     covariates : Covariates or None
         Their ``names``, their standardised ``values``, and the ``means`` and ``scales`` removed.
+    account : str
+        What was read and what was set aside, which ``print(network)`` shows. It is empty for a
+        network that was generated, loaded with a fit, or made by hiding pairs.
     """
 
     kind: Kind
@@ -65,6 +71,7 @@ class Network:
     unknown: np.ndarray
     similarities: tuple[Similarity | None, ...]
     covariates: Covariates | None = None
+    account: str = ""
 
     def __init__(
         self,
@@ -77,9 +84,11 @@ class Network:
         covariates: Mapping[str, Any] | None = None,
     ) -> None:
         edges = as_edges(data, bipartite)
-        hidden = _positions(edges.rows, edges.columns, [] if missing is None else missing)
-        kind, links, unknown = interpret(edges, directed, np.column_stack(hidden))
+        missing = [] if missing is None else missing
+        hidden = np.column_stack(_positions(edges.rows, edges.columns, missing))
+        kind, links, unknown = interpret(edges, directed, hidden)
         self._set_pairs(kind, edges.rows, edges.columns, links, unknown)
+        self.account = account_of(edges, kind, hidden)
         sides = [(edges.rows, similarity, features)]
         if kind == "bipartite":
             halves = both_sides(similarity, "similarity"), both_sides(features, "features")
@@ -93,7 +102,7 @@ class Network:
         cls,
         edges: Any,
         nodes: Any = None,
-        bipartite: bool = False,
+        bipartite: bool | None = None,
         directed: bool | None = None,
         missing: Any = None,
         similarity: Any = None,
@@ -103,12 +112,13 @@ class Network:
         target: Any = None,
         weight: Any = None,
     ) -> "Network":
-        """Build a network from an edge list, undirected unless ``directed=True``.
+        """Build a network from an edge list, undirected unless it or ``directed`` says otherwise.
 
         Parameters
         ----------
         edges
-            A DataFrame, an array, or pairs or triples. A weight of 0 is a known non-link.
+            A pandas, Polars or Arrow table, an array, or pairs or triples. A weight of 0 is a
+            known non-link.
         nodes
             Every node in order, isolated ones too; a pair of lists if bipartite. By default the
             nodes of the edges, sorted.
@@ -118,8 +128,9 @@ class Network:
         bipartite, directed, missing, similarity, features
             As for `Network`. Sources are the rows of a bipartite network.
         """
-        listed = list_edges(edges, bipartite, source, target, weight).with_nodes(nodes)
-        return cls(listed, bipartite, directed, missing, similarity, features)
+        bipartite = False if bipartite is None and directed else bipartite
+        listed = list_edges(edges, Choices(bipartite, source, target, weight)).with_nodes(nodes)
+        return cls(listed, bool(bipartite), directed, missing, similarity, features)
 
     @classmethod
     def from_positions(
@@ -243,6 +254,12 @@ class Network:
             parts.append(counted(len(self.covariates.names), "covariate"))
         return f"Network({', '.join(parts)})"
 
+    def __str__(self) -> str:
+        return f"{self!r}\n{self.account}".rstrip()
+
+    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
+        printer.text(str(self))
+
 
 def as_network(data: Any) -> Network:
     """Return a network as it is, or build one from a bare graph or matrix."""
@@ -260,6 +277,7 @@ def _positions(rows: NodeIndex, columns: NodeIndex, pairs: Any) -> tuple[np.ndar
 
 
 def _side_information(nodes: NodeIndex, similarity: Any, features: Any) -> Similarity | None:
+    similarity, features = as_pandas(similarity), as_pandas(features)
     if features is None:
         return None if similarity is None else as_similarity(similarity, nodes)
     if similarity is not None:

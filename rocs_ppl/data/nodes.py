@@ -25,6 +25,13 @@ def as_index(names: Iterable[Any]) -> pd.Index:
     return index.infer_objects() if index.inferred_type in ("integer", "string") else index
 
 
+def as_pandas(data: Any) -> Any:
+    """Return a Polars or Arrow table as a DataFrame, and anything else as it is."""
+    if type(data).__module__.partition(".")[0] not in ("polars", "pyarrow"):
+        return data
+    return (data.collect() if hasattr(data, "collect") else data).to_pandas()
+
+
 class NodeIndex:
     """Distinct node names in a fixed order.
 
@@ -128,7 +135,7 @@ def _natural_order(names: pd.Index) -> np.ndarray:
 
 def pair_ends(pairs: Any) -> tuple[pd.Index, pd.Index]:
     """Split pairs of names (tuples, an (n, 2) array or a DataFrame) into first and second ends."""
-    if isinstance(pairs, pd.DataFrame):
+    if isinstance(pairs := as_pandas(pairs), pd.DataFrame):
         if {"source", "target"} <= set(pairs.columns):
             pairs = pairs[["source", "target"]]
         if pairs.shape[1] != 2:

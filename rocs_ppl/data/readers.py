@@ -1,30 +1,35 @@
 """Networks and weighted graphs from files."""
 
 import os
+import re
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from rocs_ppl.data.cells import read_cells
-from rocs_ppl.data.columns import WEIGHT_NAMES, plain
-from rocs_ppl.data.edges import Edges, as_edges, both_sides, graph_edges, list_edges
+from rocs_ppl.data.choices import Choices, Layout
+from rocs_ppl.data.edge_lists import check_sides_are_settled, table_edges
+from rocs_ppl.data.edges import Edges, as_edges, both_sides, graph_edges
 from rocs_ppl.data.formats import GRAPH_READERS, MATRIX_READERS
-from rocs_ppl.data.headers import as_matrix, is_matrix, without_titles
+from rocs_ppl.data.grid import Grid
+from rocs_ppl.data.layouts import as_matrix, is_matrix
 from rocs_ppl.data.network import Network
 from rocs_ppl.data.nodes import NodeIndex
 from rocs_ppl.data.source import FilePath, Source, reading
-from rocs_ppl.data.tables import edge_table, from_text, read_node_table, read_pairs
+from rocs_ppl.data.spellings import check_spellings
+from rocs_ppl.data.tables import edge_table, from_text, read_grid, read_node_table, read_pairs
 
-Layout = Literal["edges", "matrix"]
+# The first line of a file from KONECT, and a comment of one from SNAP.
+_KONECT = re.compile(r"% *(sym|asym|bip) +\w+")
+_SNAP_DIRECTED = re.compile(r"(?i)# *directed (graph|network)\b")
 
 
 def read_network(
     path: FilePath,
     nodes: Any = None,
-    bipartite: bool = False,
+    bipartite: bool | None = None,
     directed: bool | None = None,
     missing: Any = None,
     similarity: Any = None,
@@ -41,14 +46,15 @@ def read_network(
     Parameters
     ----------
     path
-        An edge list or a matrix as delimited text or xlsx; GraphML, GML or Pajek; Matrix Market,
-        ``.npy``, ``.npz`` or ``.mat``. It may be compressed (``.gz``, ``.bz2``, ``.xz``).
-        ``"file#part"`` chooses a sheet, a variable or one network of several.
+        An edge list or a matrix as delimited text, xlsx or Parquet; GraphML, GEXF, GML, Pajek or
+        SIF; Matrix Market, ``.npy``, ``.npz`` or ``.mat``. It may be compressed (``.gz``,
+        ``.bz2``, ``.xz``). ``"file#part"`` chooses a sheet, a variable or one network of several.
     nodes
         Every node in order, isolated ones too, as a file or a list; a pair if bipartite.
         They name the rows of a matrix that has no names.
     bipartite, directed, missing, similarity, features
-        As for `Network`, with a file allowed wherever it takes data.
+        As for `Network`, with a file allowed wherever it takes data. By default the kind is the
+        one that the file states, if it states one.
     source, target, weight
         An edge list's columns, by name, or by number from 1 if it has no header. ``weight=False``
         counts every listed edge, or every positive entry of a matrix, as a link.
@@ -57,56 +63,62 @@ def read_network(
     layout : {"edges", "matrix"}, optional
         What a table is, where that is unclear.
     """
-    edges = read_edges(
-        path,
-        nodes,
-        bipartite,
-        source=source,
-        target=target,
-        weight=weight,
-        header=header,
-        layout=layout,
-    )
+    if bipartite is None and (directed or _is_path(nodes)):  # either implies one set of nodes
+        bipartite = False
+    edges = file_edges(path, nodes, Choices(bipartite, source, target, weight, header, layout))
     if _is_path(missing):
         missing = read_pairs(missing, edges.rows, edges.columns)
     similarity = _for_each_side(edges, similarity, "similarity", _read_similarity)
     features = _for_each_side(edges, features, "features", _read_features)
-    return Network(edges, bipartite, directed, missing, similarity, features)
+    return Network(edges, edges.rows is not edges.columns, directed, missing, similarity, features)
 
 
-def read_edges(
-    path: FilePath,
-    nodes: Any = None,
-    bipartite: bool = False,
-    *,
-    source: str | int | None = None,
-    target: str | int | None = None,
-    weight: str | int | bool | None = None,
-    header: bool | None = None,
-    layout: Layout | None = None,
-) -> Edges:
-    """Read any graph file with its weights and their signs. Arguments are `read_network`'s."""
-    if layout not in (None, "edges", "matrix"):
-        raise ValueError(f"`layout` is 'edges' or 'matrix', not {layout!r}.")
-    if layout is None and (source is not None or header is not None):
-        layout = "edges"
+def read_edges(path: FilePath, nodes: Any = None, **options: Any) -> Edges:
+    """Read any graph file with its weights and their signs. `options` are those of `Choices`."""
+    return file_edges(path, nodes, Choices(**options, signed=True))
+
+
+def file_edges(path: FilePath, nodes: Any, choices: Choices) -> Edges:
+    """Read a file by its format. `nodes` is as for `read_network`."""
     with reading(path) as file:
         if file.format in GRAPH_READERS:
-            graph = GRAPH_READERS[file.format](file)
-            edges = graph_edges(graph, bipartite, _weight_attribute(graph, weight))
+            edges = graph_edges(GRAPH_READERS[file.format](file), choices)
         elif file.format in MATRIX_READERS:
-            edges = as_edges(MATRIX_READERS[file.format](file), bipartite)
+            edges = as_edges(MATRIX_READERS[file.format](file), bool(choices.bipartite))
         else:
-            cells = without_titles(read_cells(file))
-            if layout == "matrix" or (layout is None and is_matrix(cells)):
-                edges = as_edges(as_matrix(cells), bipartite)
-            else:
-                table = edge_table(cells, header, source, target)
-                edges = list_edges(table, bipartite, source, target, weight)
-    if weight is False:
+            grid = read_grid(file, None, bool(choices.header) or isinstance(choices.source, str))
+            edges = _grid_edges(grid, choices)
+    if choices.weight is False:
         edges = replace(edges, weights=np.sign(edges.weights))
     nodes = _for_each_side(edges, nodes, "nodes", _read_nodes)
     return _named_by_position(edges, nodes).with_nodes(nodes)
+
+
+def _grid_edges(grid: Grid, choices: Choices) -> Edges:
+    banner = _KONECT.match(grid.comments[0]) if grid.comments and not grid.header else None
+    stated = banner[1] if banner else "asym" * any(map(_SNAP_DIRECTED.match, grid.comments))
+    if banner and choices.source is None and not choices.header:  # its columns have fixed places
+        weight = 3 if choices.weight is None and grid.cells.shape[1] > 2 else choices.weight
+        choices = replace(choices, source=1, target=2, weight=weight)
+    if (is_ratings := grid.delimiter == "::") and choices.source is None:  # as MovieLens's are
+        choices = replace(choices, source=1, target=2)
+    if stated == "bip":
+        if choices.bipartite is False:
+            raise ValueError("The file says that it is bipartite, so its sides cannot be one set.")
+        choices = replace(choices, bipartite=True)
+    layout = choices.settled_layout
+    if layout == "matrix" or (layout is None and not stated and is_matrix(grid.cells)):
+        return as_edges(as_matrix(grid.cells), bool(choices.bipartite))
+    table, ends = edge_table(grid, choices)
+    edges = table_edges(table, ends, choices)
+    if edges.rows is edges.columns:
+        check_spellings(table.iloc[:, list(ends)], edges.nodes.names)
+    else:
+        for end, side in zip(ends, (edges.rows, edges.columns), strict=True):
+            check_spellings(table.iloc[:, [end]], side.names)
+    if is_ratings and choices.bipartite is None:
+        check_sides_are_settled(edges, table)
+    return edges.with_directions(np.ones(len(edges.weights), bool)) if stated == "asym" else edges
 
 
 def _is_path(value: Any) -> bool:
@@ -121,18 +133,6 @@ def _for_each_side(
         return read(value, edges.rows) if _is_path(value) else value
     halves = zip(both_sides(value, name), (edges.rows, edges.columns), strict=True)
     return tuple(read(half, side) if _is_path(half) else half for half, side in halves)
-
-
-def _weight_attribute(graph: Any, weight: Any) -> Any:
-    if weight is False:
-        return None
-    present = {name for *_, attributes in graph.edges(data=True) for name in attributes}
-    if weight is None:
-        by_plain_name = {plain(name): name for name in sorted(present)}
-        return next((by_plain_name[name] for name in WEIGHT_NAMES if name in by_plain_name), None)
-    if weight not in present:
-        raise ValueError(f"No edge has the attribute {weight!r}; they have {sorted(present)}.")
-    return weight
 
 
 def _read_nodes(path: FilePath, nodes: NodeIndex) -> pd.Index:
@@ -167,7 +167,7 @@ def _read_similarity(path: FilePath, nodes: NodeIndex) -> Any:
     with reading(path) as file:
         if file.format in MATRIX_READERS:
             return MATRIX_READERS[file.format](file)
-        matrix = as_matrix(without_titles(read_cells(file)))
+        matrix = as_matrix(read_grid(file).cells)
     if isinstance(matrix, pd.DataFrame):
         matrix.index, matrix.columns = (from_text(axis, nodes) for axis in matrix.axes)
     return matrix

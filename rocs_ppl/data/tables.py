@@ -1,17 +1,34 @@
-"""Tables of edges, nodes, labels and features, all read through `read_cells`."""
+"""Tables of edges, nodes, labels and features, all read through `read_grid`."""
 
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from rocs_ppl.data.cells import read_cells
-from rocs_ppl.data.columns import LABEL_NAMES, NODE_NAMES, end_columns, find_column, named_column
-from rocs_ppl.data.headers import counts_rows, has_header, with_header, without_titles
+from rocs_ppl.data.cells import text_grid
+from rocs_ppl.data.choices import Choices, unclear
+from rocs_ppl.data.columns import find_column, listed, named_column
+from rocs_ppl.data.formats import TABLE_READERS
+from rocs_ppl.data.grid import Grid
+from rocs_ppl.data.headers import (
+    counts_rows,
+    has_header,
+    with_commented_header,
+    with_header,
+    without_titles,
+)
 from rocs_ppl.data.nodes import NodeIndex, as_index
-from rocs_ppl.data.source import FilePath, reading
+from rocs_ppl.data.roles import end_columns
+from rocs_ppl.data.source import FilePath, Source, reading
+from rocs_ppl.data.spellings import check_gaps_are_marked, check_spellings
+from rocs_ppl.data.vocabulary import LABEL_NAMES, NODE_NAMES
 
-_SAMPLE_ROWS = 500
+
+def read_grid(file: Source, known: pd.Index | None = None, expect_header: bool = False) -> Grid:
+    """Return a table's cells from its header on. `known` are names that it may list."""
+    read = TABLE_READERS.get(file.format)
+    grid = read(file) if read else text_grid(file, known)
+    return with_commented_header(grid._replace(cells=without_titles(grid.cells)), expect_header)
 
 
 def as_text(nodes: NodeIndex) -> pd.Index:
@@ -28,51 +45,36 @@ def from_text(names: Any, nodes: NodeIndex) -> pd.Index:
 
 
 def edge_table(
-    cells: pd.DataFrame,
-    header: bool | None = None,
-    source: Any = None,
-    target: Any = None,
-) -> pd.DataFrame:
-    """Give a grid of edges its column names, and check that each line has both ends."""
+    grid: Grid, choices: Choices, known: pd.Index | None = None
+) -> tuple[pd.DataFrame, tuple[int, int]]:
+    """Return a grid of edges under its column names, and the two columns of nodes."""
+    cells, header = grid.cells, grid.header or choices.header
     if header is None:
-        header = isinstance(source, str) or has_header(cells, 2, None)
-    if header is None:
-        raise ValueError(
-            f"It is unclear whether line {cells.index[0]} ({', '.join(cells.iloc[0, :2])}) is a "
-            "header. Start the file with the header source,target, or set header=True or "
-            "header=False."
-        )
-    table = with_header(cells, header)
-    lengths = (cells.to_numpy() != "").sum(axis=1)
-    if not header and source is None and (uneven := lengths != lengths[0]).any():
-        raise ValueError(
-            f"Lines {cells.index[0]} and {cells.index[uneven.argmax()]} have different numbers of "
-            "cells. An edge list has two nodes on each line, and a weight on all lines or none."
-        )
+        header = isinstance(choices.source, str) or has_header(cells, 2, known)
+    if header is None and known is None:  # beside known nodes, a line of none of them is a header
+        remedy = "Start the file with the header source,target, or set header=True or header=False"
+        raise unclear(cells, f"It is unclear whether line {cells.index[0]} is a header", remedy)
+    table = with_header(cells, header is not False)
+    if header is False and choices.source is None:
+        lengths = (cells != "").sum(axis=1)
+        if (uneven := lengths != lengths.iloc[0]).any():
+            lines = f"Lines {cells.index[0]} and {uneven.idxmax()}"
+            remedy = "If each line is one edge, name its ends by number, as in source=1, target=2"
+            raise unclear(cells, f"{lines} have different numbers of filled cells", remedy)
     if table.shape[1] > 2 and table.columns[0] == "" and counts_rows(table.iloc[:, 0]):
         table = table.iloc[:, 1:]
-    ends = table.iloc[:, list(end_columns(table, source, target))]
-    if (blank := (ends.to_numpy() == "").any(axis=1)).any():
-        raise ValueError(f"Line {table.index[blank.argmax()]} does not name two nodes.")
-    whole, decimal = (
-        [ends.iloc[:_SAMPLE_ROWS, end].astype(str).str.fullmatch(form).all() for end in (0, 1)]
-        for form in (r"\d+", r"\d+\.0")
-    )
-    if len(ends) and any(whole) and any(decimal):
-        raise ValueError(
-            "One column writes its nodes like 12 and the other like 12.0, which would be "
-            "different nodes. Save both as whole numbers."
-        )
-    return table
+    ends = end_columns(table, choices)
+    if (blank := (table.iloc[:, list(ends)] == "").any(axis=1)).any():
+        raise ValueError(f"Line {blank.idxmax()} does not name two nodes.")
+    return table, ends
 
 
 def read_pairs(path: FilePath, rows: NodeIndex, columns: NodeIndex) -> pd.DataFrame:
     """Read a list of pairs of these nodes, as ``source`` and ``target``."""
     with reading(path) as file:
-        cells = without_titles(read_cells(file))
         known = as_text(rows).append(as_text(columns))
-        table = edge_table(cells, has_header(cells, 2, known) is not False)
-        source, target = (table.iloc[:, column] for column in end_columns(table))
+        table, ends = edge_table(read_grid(file), Choices(rows is not columns), known)
+    source, target = (table.iloc[:, end] for end in ends)
     return pd.DataFrame({"source": from_text(source, rows), "target": from_text(target, columns)})
 
 
@@ -91,8 +93,8 @@ def read_node_table(
     """
     known = None if nodes is None else as_text(nodes)
     with reading(path) as file:
-        cells = without_titles(read_cells(file, known))
-        header = has_header(cells, 1, known)
+        cells, *_, header = read_grid(file, known)
+        header = header or has_header(cells, 1, known)
         header = header_if_unclear if header is None else header
         if header is None:
             raise ValueError(
@@ -110,6 +112,7 @@ def read_node_table(
         if (again := names.duplicated()).any():
             line = again.idxmax()
             raise ValueError(f"Line {line} lists node {names[line]!r} again, with other values.")
+        check_spellings(names.to_frame())
     index = as_index(names.tolist()) if nodes is None else from_text(names, nodes)
     return table.iloc[:, np.arange(table.shape[1]) != key].set_axis(index.rename("node"))
 
@@ -143,7 +146,11 @@ def read_labels(path: FilePath, nodes: NodeIndex | None = None, label: Any = Non
         if table.shape[1] == 0:
             raise ValueError("Labels need two columns, the node and its class.")
         if column is None and table.shape[1] > 1:
-            listed = ", ".join(map(repr, table.columns[:20]))
-            raise ValueError(f"It is unclear which of {listed} holds the classes. Call it label.")
-    labels = table.iloc[:, column or 0]
-    return labels[labels != ""].rename("label")
+            doubt = f"It is unclear which of {listed(table.columns)} holds the classes"
+            raise unclear(table, doubt, "Call it label, or name it with label=")
+        labels = table.iloc[:, column or 0]
+        labels = labels[labels != ""]
+        check_spellings(labels.to_frame())
+        if nodes is not None:
+            check_gaps_are_marked(labels, len(nodes))
+    return labels.rename("label")

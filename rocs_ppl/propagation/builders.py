@@ -9,6 +9,7 @@ import pandas as pd
 from scipy import sparse
 
 from rocs_ppl.data.edges import Edges, as_dense, as_edges, as_numbers
+from rocs_ppl.data.graphs import is_graph
 from rocs_ppl.data.limits import MAX_EDGES, check_size
 from rocs_ppl.data.nodes import NodeIndex
 
@@ -104,7 +105,7 @@ def split_by_scores(scores: Any, similar_from: float, dissimilar_to: float) -> E
     if sparse.issparse(scores):
         scores = sparse.coo_array(scores)
         return as_edges(sparse.coo_array((signs(scores.data), scores.coords), scores.shape))
-    if isinstance(scores, Edges) or hasattr(scores, "is_multigraph"):
+    if isinstance(scores, Edges) or is_graph(scores):
         edges = as_edges(scores)
         return replace(edges, weights=signs(edges.weights))
     matrix = signs(as_numbers(scores, "scores"))

@@ -7,7 +7,10 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from rocs_ppl.data.account import account_of
+from rocs_ppl.data.edges import Edges
 from rocs_ppl.data.nodes import NodeIndex
+from rocs_ppl.data.signed import signed_edges
 from rocs_ppl.propagation.adjacency import Adjacency, as_adjacency, renumbered
 from rocs_ppl.propagation.builders import nearest_neighbour_graph, split_by_scores
 from rocs_ppl.propagation.layout import entries, pack
@@ -19,21 +22,28 @@ class MixedGraph:
     Parameters
     ----------
     similar, dissimilar
-        NetworkX graphs, arrays, SciPy sparse matrices or labelled DataFrame matrices, with
-        weights of zero or more. Either may be None. Named nodes are matched by name, and a node
-        may be in one graph only. Direction and self-loops are ignored, and a pair that is listed
-        more than once gets the mean of its weights.
+        Graphs, matrices, edge lists or files, with weights of zero or more. Either may be None.
+        Named nodes are matched by name, and a node may be in one graph only. Direction and
+        self-loops are ignored, and a pair that is listed more than once gets the mean of its
+        weights.
+    nodes, source, target, weight, header, layout, bipartite
+        How to read them, as for `read_network`.
 
     Attributes
     ----------
     nodes : pandas.Index
     similar, dissimilar : csr_array
         The two symmetric weight matrices, in the order of `nodes`.
+    account : str
+        What was read and what was set aside, which ``print(graph)`` shows.
     """
 
-    def __init__(self, similar: Any = None, dissimilar: Any = None) -> None:
+    account: str = ""
+
+    def __init__(self, similar: Any = None, dissimilar: Any = None, **options: Any) -> None:
         given = {"similar": similar, "dissimilar": dissimilar}
-        graphs = {kind: _unsigned(data, kind) for kind, data in given.items() if data is not None}
+        read = {k: signed_edges(data, **options) for k, data in given.items() if data is not None}
+        graphs = {kind: _unsigned(data, kind) for kind, data in read.items()}
         if not graphs:
             raise ValueError("Give a similar graph, a dissimilar graph or both.")
         nodes = _all_nodes(list(graphs.values()))
@@ -43,11 +53,20 @@ class MixedGraph:
             for matrix in renumbered(graph, nodes, "the other graph, a matrix without names")
         ]
         self._store(nodes, matrices)
+        accounts = {kind: _account(data) for kind, data in read.items()}
+        self.account = "\n".join(f"{k.title()}: {said}" for k, said in accounts.items() if said)
 
     @classmethod
-    def from_signed(cls, signed: Any) -> "MixedGraph":
-        """Build from one graph or matrix, in which a negative weight marks a dissimilar edge."""
-        return cls.from_matrices(*as_adjacency(signed)[:2])
+    def from_signed(cls, signed: Any, **options: Any) -> "MixedGraph":
+        """Build from one graph, matrix, edge list or file with negative, dissimilar, edges.
+
+        The sign is the weight's, or that of a column or attribute ``sign``. The keywords are
+        those of `MixedGraph`.
+        """
+        edges = signed_edges(signed, **options)
+        graph = cls.from_matrices(*as_adjacency(edges)[:2])
+        graph.account = _account(edges)
+        return graph
 
     @classmethod
     def from_features(
@@ -82,7 +101,8 @@ class MixedGraph:
             A pair is similar if its score is at least the first, and dissimilar if it is at most
             the second.
         """
-        return cls.from_signed(split_by_scores(scores, similar_from, dissimilar_to))
+        edges = split_by_scores(scores, similar_from, dissimilar_to)
+        return cls.from_matrices(*as_adjacency(edges)[:2])
 
     @classmethod
     def from_matrices(cls, nodes: NodeIndex, matrices: list[sparse.csr_array]) -> "MixedGraph":
@@ -130,10 +150,17 @@ class MixedGraph:
             f"{self.num_dissimilar:,} dissimilar edges)"
         )
 
+    def __str__(self) -> str:
+        return f"{self!r}\n{self.account}".rstrip()
+
 
 def as_mixed_graph(data: Any) -> MixedGraph:
     """Return a mixed graph as it is, and read anything else as a signed graph."""
     return data if isinstance(data, MixedGraph) else MixedGraph.from_signed(data)
+
+
+def _account(data: Any) -> str:
+    return account_of(data, "undirected", signed=True) if isinstance(data, Edges) else ""
 
 
 def _unsigned(data: Any, kind: str) -> Adjacency:

@@ -62,7 +62,7 @@ def test_files_as_people_save_them(write, links, text):
     [
         ("1 2\n3 4\n", {("1", "2"), ("3", "4")}),
         ("0,1,1\n2,1,1\n3,1,1\n", {("0", "1"), ("1", "2"), ("1", "3")}),
-        ("1 2 1 1700000000\n2 3 0 1700000001\n3 4 1 1700000002\n", {("1", "2"), ("3", "4")}),
+        ("1 2 1 1700000000\n2 3 1 1700000001\n", {("1", "2"), ("2", "3")}),
         ("node1,node2\nnode3,node4\n", {("node1", "node2"), ("node3", "node4")}),
         ("drug,enzyme\nD01,hsa1\nD02,hsa2\n", {("D01", "hsa1"), ("D02", "hsa2")}),
         ("#py,#rs\nC#,#py\n", {("#py", "#rs"), ("#py", "C#")}),
@@ -90,7 +90,7 @@ def test_lookalikes_are_told_apart(write, links, text, expected):
         ("source,target,weight\na,b,\n", "finite"),
         ("source;target;weight\na;b;1,234\n", "Write numbers as"),
         ("source,target,year,vote\na,b,2020,0\n", "unclear whether the weights"),
-        ("source,target\n1,2.0\n2,3.0\n", "like 12.0"),
+        ("source,target\n1,2.0\n2,3.0\n", "'2.0' .*line 2.* also written '2'"),
         ("target,weight\na,1\n", "two columns of nodes"),
         ("source,target\na,\xe9\n".encode("cp1252"), "Line 2 is not UTF-8"),
         (CLEAN.encode("utf-16-le"), "not UTF-8"),

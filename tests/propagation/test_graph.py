@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 
 import rocs_ppl as rp
-from rocs_ppl.data.edges import list_edges
+from rocs_ppl.data.edge_lists import list_edges
 from rocs_ppl.propagation import builders, layout
 
 SIGNED = np.array([[0, 2, -1, 0], [2, 0, 0, 0.5], [-1, 0, 0, 0], [0, 0.5, 0, 0]])

@@ -1,0 +1,221 @@
+"""Each way in which a table was once read as another network."""
+
+import ast
+import re
+
+import networkx as nx
+import numpy as np
+import pandas as pd
+import pytest
+
+from rocs_ppl import MixedGraph, Network, read_network
+from rocs_ppl.data.nodes import NodeIndex
+from rocs_ppl.data.tables import read_labels
+
+
+def pairs(text):
+    return {tuple(pair.split("-")) for pair in text.split()}
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("t i j\n20 ann bob\n40 bob cy\n60 ann cy\n", "ann-bob bob-cy ann-cy"),
+        ("20 ann bob\n40 bob cy\n", "ann-bob bob-cy"),
+        ("id,node1,node2\n1,7,8\n2,8,9\n", "7-8 8-9"),
+        (",time,day,id1,id2\n0,20,1,7,8\n1,40,1,8,9\n2,60,2,7,9\n3,80,2,7,8\n", "7-8 8-9 7-9"),
+        ("head,relation,tail\na,likes,b\nc,likes,d\n", "a-b c-d"),
+        ("a pp b\nb pp c\nc pd d\n", "a-b b-c c-d"),
+        ("year,giver,taker\n1,1,7\n2,3,8\n", "1-7 3-8"),
+        ("plant,insect,visits\nrose,bee,3\nsage,moth,1\n", "bee-rose moth-sage"),
+        ("row,from_id,to_id\n1,2,3\n2,1,3\n", "2-3 1-3"),
+        ("#Interaction ID\tGene A\tGene B\n101\t11\t12\n102\t12\t13\n", "11-12 12-13"),
+        ("# made today\n#node1\tnode2\tscore\na\tb\t0.9\nb\tc\t0\nc\td\t1\n", "a-b c-d"),
+        ("# source target weight\na b 2\nb c 0\n", "a-b"),
+        ("#left,right\nann,bob\ncy,dee\n", "ann-bob cy-dee"),
+        ("# my weighted graph\n5 6 1\n6 7 0\n", "5-6"),
+        ("# Nodes: 3\tEdges: 2\n1\t2\n2\t3\n", "1-2 2-3"),
+        ("# two words\nsource target\na b\n", "a-b"),
+        ("source,target,timestamp\na,b,0\nb,c,5\n", "a-b b-c"),
+        ("source,target,key\na,b,0\na,b,1\nb,c,0\n", "a-b b-c"),
+        ("source,target,distance\na,b,2\nb,c,0.5\n", "a-b b-c"),
+        ("1::10::5::900\n2::11::5::901\n", "1-10 11-2"),
+        ("V1,V2,V3\na,b,1\nb,c,0\n", "a-b"),
+        ("citing,cited\n1,2\n2,3\n", "1-2 2-3"),
+        ("id,friend\nann,bob\nbob,cy\n", "ann-bob bob-cy"),
+        ('"from" "to"\n"1" "a" "b"\n"2" "b" "c"\n', "a-b b-c"),
+        ('"V1" "V2"\n"1" 5 6\n"3" 6 7\n', "5-6 6-7"),
+        ('"","from","to"\n"1","a","b"\n"2","b","c"\n', "a-b b-c"),
+        ('"","V1","V2"\n"1",0,1\n"2",1,0\n', "1-2"),
+        ('"V1" "V2" "V3"\n"1" 0 1 0\n"2" 1 0 1\n"3" 0 1 0\n', "1-2 2-3"),
+        ('"","a","b"\n"1",0,1\n"2",1,0\n', "a-b"),
+        ('"","X7","X9"\n"7",0,1\n"9",1,0\n', "7-9"),
+        ("from,to\n99999,1e+05\n", "1e+05-99999"),
+        ('from,to,note\na,b,"two\nlines"\nb,c,\n', "a-b b-c"),
+        ("% sym unweighted\n% 2 3 3\n1 2 1 20\n2 3 1 40\n", "1-2 2-3"),
+    ],
+)
+def test_what_is_plain_is_read(write, links, text, expected):
+    network = read_network(write(text))
+    assert (network.kind, links(network)) == ("undirected", pairs(expected))
+
+
+@pytest.mark.parametrize(
+    ("text", "advice", "expected"),
+    [
+        ("20 1 2\n40 1 2\n60 2 3\n80 1 3\n", "source=2, target=3", "1-2 2-3 1-3"),
+        ("7 50 8\n8 50 9\n9 60 7\n", "source=1, target=3", "7-8 8-9 7-9"),
+        ("20 5 6 A B\n40 6 7 B A\n60 7 5 A A\n", "source=2, target=3", "5-6 6-7 5-7"),
+        ("a,b,,9,x\nb,c,7,,\nc,a,,,y\n", "source=1, target=2", "a-b b-c a-c"),
+        ("source,target,p-value\na,b,0\nb,c,0.04\n", "weight=False", "a-b b-c"),
+        ("source,target,layer\na,b,0\nb,c,1\n", "weight=False", "a-b b-c"),
+        ("5 6 0 900\n6 7 1 901\n", "weight=False", "5-6 6-7"),
+        ("userId,movieId,rating\n1,1,4\n1,2,3\n2,1,5\n", "bipartite=True", "1-1 1-2 2-1"),
+        ("giver,taker\n1,2\n2,3\n", "bipartite=False", "1-2 2-3"),
+        ("11::12::5::900\n12::13::4::901\n", "bipartite=True", "11-12 12-13"),
+        ("name,team\nann,red\nbob,red\n", "source='name', target='team'", "ann-red bob-red"),
+        ("0 2 3\n2 0 4\n1 4 0\n", "layout='edges'", "0-2"),
+    ],
+)
+def test_what_is_unclear_is_asked_and_the_advice_works(write, links, text, advice, expected):
+    path = write(text)
+    with pytest.raises(ValueError, match=f"It starts: .* / .*{re.escape(advice)}"):
+        read_network(path)
+    options = {k: ast.literal_eval(v) for k, v in re.findall(r"(\w+)=([^,]+)", advice)}
+    assert links(read_network(path, **options)) == pairs(expected)
+
+
+@pytest.mark.parametrize(
+    ("text", "kind", "expected"),
+    [
+        ("% bip unweighted\n1 1\n1 2\n2 1\n", "bipartite", "1-1 1-2 2-1"),
+        ("% asym posweighted\n1 2 3 900\n3 2 1 901\n", "directed", "1-2 3-2"),
+        ("# Directed graph: votes\n# FromNodeId\tToNodeId\n2\t1\n", "directed", "2-1"),
+        ("Source,Target,Type\nb,a,Directed\nb,c,Directed\n", "directed", "b-a b-c"),
+        ("Source,Target,Type\nb,a,Directed\nb,c,Undirected\n", "directed", "b-a b-c c-b"),
+    ],
+)
+def test_a_file_that_states_its_kind_is_believed(write, links, text, kind, expected):
+    network = read_network(write(text))
+    assert (network.kind, links(network)) == (kind, pairs(expected))
+    if kind == "directed":
+        assert read_network(write(text), directed=False).kind == "undirected"
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("Id,Label\nn1,Ann\nn2,Bob\n", "table of nodes"),
+        ("node,label\n0,1\n1,2\n2,2\n", "table of nodes"),
+        ("id,name,age\nn1,Ann,30\nn2,Bob,41\n", "table of nodes"),
+        ("from,to\n99999,1e+05\n100000,100001\n", r"'1e\+05' \(line 2.*also written '100000'"),
+        ('from,to\nann,bob\n"Big Al,bob\ncy,dee\n"Tiny,ann\n', "Line 3 has a stray quote"),
+        ('from,to\n"Big Al,bob\nAl",ann\n', r"\(line 2, column 'from'\) runs over several lines"),
+        ("from,to\na,b\nc,#N/A\n", r"'#N/A' \(line 3, column 'to'\) is a spreadsheet's error"),
+        ("#ann,bob\nbob,cy\ncy,dee\n", "unclear whether line 1 is a comment"),
+        ("d,p,x,y\nd1,p1,A,B\nd2,p2,B,A\nd3,p3,A,B\n", "unclear which two columns"),
+        ("source,target\na,b,1\nb,c,1\n", "Give every column a heading"),
+    ],
+)
+def test_what_is_no_edge_list_is_refused(write, text, message):
+    with pytest.raises(ValueError, match=message):
+        read_network(write(text))
+
+
+def test_a_commented_header_names_columns_and_loses_no_edge(write):
+    path = write("# giver,taker,vote\n1,2,1\n2,3,0\n")
+    chosen = {"source": "giver", "target": "taker", "directed": True}
+    assert read_network(path, weight="vote", **chosen).num_edges == 1
+    assert read_network(path, header=True, weight=False, bipartite=False).num_edges == 2
+
+
+def test_a_no_break_space_is_a_space(write):
+    assert read_network(write("from,to\nAl\u00a0B,cy\nAl B,\u200bcy\n")).nodes == ["Al B", "cy"]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("node,label\na,1\nb,1.0\nc,2\n", r"'1.0' \(node b.*also written '1'"),
+        ("node,label\na,x\nb,-1\nc,-1\nd,-1\n", "leave its cell empty"),
+        ("node,label\na,x\nb,y\nc,NA\nd,NA\n", "2 of them have 'NA'"),
+    ],
+)
+def test_labels_that_would_invent_a_class(write, text, message):
+    with pytest.raises(ValueError, match=message):
+        read_labels(write(text), NodeIndex(list("abcd")))
+
+
+def test_minus_one_is_a_class_where_there_is_something_to_predict(write):
+    labels = read_labels(write("node,label\na,1\nb,-1\nc,-1\n"), NodeIndex(list("abcd")))
+    assert labels.tolist() == ["1", "-1", "-1"]
+
+
+def test_a_network_says_what_was_read(write):
+    text = "time,from,to,weight\n1,a,b,2\n2,b,a,1\n3,c,c,1\n4,b,c,0\n5,a,c,7\n"
+    assert str(read_network(write(text))).splitlines() == [
+        "Network(undirected, 3 nodes, 2 links)",
+        "Read 5 edges as undirected: 1 self-loop (dropped), 1 repeat (merged), 1 zero (no link), "
+        "2 unused weights (any above 0 is a link).",
+        "Nodes from columns 'from', 'to'; weights from 'weight'; not used: 'time'.",
+    ]
+
+
+def test_edges_held_as_other_libraries_hold_them():
+    edge_index = np.array([[0, 1, 2, 3, 4], [1, 2, 3, 4, 5]])
+    with pytest.raises(ValueError, match=r"edges\.T"):
+        Network.from_edges(edge_index)
+    assert Network.from_edges(edge_index.T).num_edges == 5
+    multigraph = nx.MultiGraph([(0, 1), (0, 1), (1, 2)])
+    assert Network.from_edges(multigraph.edges).num_edges == 2
+
+
+def signs(graph):
+    return (graph.similar - graph.dissimilar).toarray()[1].tolist()
+
+
+SIGNED = {"source": ["a", "b"], "target": ["b", "c"]}
+
+
+@pytest.mark.parametrize(
+    "column",
+    [
+        {"weight": [2, -2]},
+        {"weight": [2, 2], "sign": [1, -1]},
+        {"weight": [2, 2], "sign": ["+", "-"]},
+        {"weight": [2, 2], "relation": ["Friend", "enemy"]},
+        {"weight": [2, -2], "note": ["-", "-"]},
+    ],
+)
+def test_signs_are_honoured_from_a_file_a_table_and_a_graph(write, column):
+    table = pd.DataFrame(SIGNED | column)
+    graph = nx.from_pandas_edgelist(table, edge_attr=True)
+    for given in (table, graph, list(graph.edges(data=True)), write(table.to_csv(index=False))):
+        assert signs(MixedGraph.from_signed(given)) == [2, 0, -2]
+
+
+def test_signs_without_a_header_and_in_triples(write):
+    for given in (write("a b +\nb c -\n"), [("a", "b", 1), ("b", "c", -1)]):
+        assert signs(MixedGraph.from_signed(given)) == [1, 0, -1]
+    square = [(0, 1, 1), (1, 2, -1), (2, 3, 1)]
+    with pytest.raises(ValueError, match="layout='edges'"):
+        MixedGraph.from_signed(square)
+    assert signs(MixedGraph.from_signed(square, layout="edges")) == [1, 0, -1, 0]
+    named = pd.DataFrame(square, columns=["u", "v", "weight"])
+    assert signs(MixedGraph.from_signed(named)) == [1, 0, -1, 0]
+
+
+@pytest.mark.parametrize("column", [{"distance": [0.1, 9]}, {"relation": ["loves", "hates"]}])
+def test_a_mixed_graph_asks_about_what_may_be_dissimilarity(column):
+    table = pd.DataFrame(SIGNED | column)
+    for given in (table, nx.from_pandas_edgelist(table, edge_attr=True)):
+        with pytest.raises(ValueError, match=r"never a distance.*weight=False"):
+            MixedGraph.from_signed(given)
+        graph = MixedGraph.from_signed(given, weight=False)
+        assert signs(graph) == [1, 0, 1]
+        assert f"ot used: {next(iter(column))!r}" in str(graph)
+
+
+def test_a_network_does_not_count_enemies_as_links():
+    with pytest.raises(ValueError, match="MixedGraph"):
+        Network(nx.Graph([("a", "b", {"sign": -1})]))
