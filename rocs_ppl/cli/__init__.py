@@ -12,8 +12,9 @@ from collections.abc import Sequence
 from importlib import import_module
 from typing import NoReturn
 
-from rocs_ppl.cli.cache import cache_compiled_code
+from rocs_ppl.cli.cache import cache_compiled_code, discard_damaged_entries
 from rocs_ppl.cli.wording import with_options
+from rocs_ppl.data.interrupts import sigterm_as_interrupt
 
 _COMMANDS = ("fit", "classify", "evaluate", "demo")
 
@@ -28,8 +29,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     args = _build_parser().parse_args(argv)
     cache_compiled_code()
     try:
-        with warnings.catch_warnings():
+        with warnings.catch_warnings(), sigterm_as_interrupt():
             warnings.showwarning = lambda message, *_, **__: _report("warning", message)
+            discard_damaged_entries()
             return import_module(f".{args.command}", __name__).run(args) or 0
     except BrokenPipeError:  # as under `| head`; Python would complain again on its last flush
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from rocs_ppl.arguments import check_count
+from rocs_ppl.cli.cache import discard_damaged_entries
 from rocs_ppl.cli.inputs import add_network_arguments, load_network, network_files
 from rocs_ppl.cli.outputs import prepare_outputs
 
@@ -107,7 +108,7 @@ def run(args: argparse.Namespace) -> int:
     runs_path, differences_path, table_path = outputs
     write_csv(study, runs_path)
     write_csv(study.differences(), differences_path)
-    table = study.table().to_markdown(disable_numparse=True)
+    table = study.table().to_markdown()
     with atomic_write(table_path) as temporary:
         temporary.write_text(f"{table}\n", encoding="utf-8")
     print(table)
@@ -158,10 +159,15 @@ def _executor(args: argparse.Namespace) -> "Iterator[Executor | None]":
             yield client.get_executor()
     elif args.jobs > 1:
         from concurrent.futures import ProcessPoolExecutor
-        from multiprocessing import get_context
+        from multiprocessing import active_children, get_context
 
         # JAX's threads do not survive a fork.
-        with ProcessPoolExecutor(args.jobs, get_context("spawn")) as pool:
-            yield pool
+        with ProcessPoolExecutor(args.jobs, get_context("spawn"), discard_damaged_entries) as pool:
+            try:
+                yield pool
+            except KeyboardInterrupt:  # SIGTERM reaches only this process, which would wait
+                for worker in active_children():
+                    worker.terminate()
+                raise
     else:
         yield None

@@ -2,13 +2,19 @@
 
 import argparse
 import itertools
+import tempfile
+import uuid
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
+
+import platformdirs
 
 from rocs_ppl.arguments import check_count
 from rocs_ppl.cli.inputs import add_network_arguments, load_network, network_files
 from rocs_ppl.cli.outputs import prepare_outputs
 from rocs_ppl.cli.wording import summary_of
+from rocs_ppl.data.interrupts import interrupts_deferred
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -33,7 +39,7 @@ def add_parser(subparsers: Any) -> None:
         usage="%(prog)s network [options]",
         help="find overlapping clusters, relevant nodes and likely links",
         description="Fit ROCS to a network, and write links.csv, nodes.csv, report.html and "
-        "fit.nc. Ctrl-C stops the sampling and writes what was drawn.",
+        "fit.nc. Ctrl-C or SIGTERM stops the sampling and writes what was drawn.",
     )
     parser.add_argument(
         "--out",
@@ -94,7 +100,7 @@ def run(args: argparse.Namespace) -> int:
     chosen = {name: value for name in _SAMPLING if (value := getattr(args, name)) is not None}
     fit = model.fit(network, seed=args.seed, progress=not args.quiet, **chosen)
 
-    fit.save(fit_path)  # first, since the tables can be made again from it
+    _save(fit, fit_path)  # first, since the tables can be made again from it
     links = fit.top_links(args.top)
     write_csv(links, links_path)
     write_csv(node_table(fit.relevance(), fit.memberships()), nodes_path)
@@ -102,6 +108,22 @@ def run(args: argparse.Namespace) -> int:
     print(summary_of(fit))
     print(f"Wrote {', '.join(_OUTPUTS)} in {folder}")
     return 130 if fit.interrupted else 0
+
+
+def _save(fit: Any, path: Path) -> None:
+    """Save the fit, on another disk if need be: it would end with this process."""
+    with interrupts_deferred():
+        try:
+            fit.save(path)
+        except OSError as error:
+            failure = f"Cannot write {path}: {error.strerror or error}."
+            for spare in (platformdirs.user_state_path("rocs_ppl"), Path(tempfile.gettempdir())):
+                with suppress(OSError):
+                    spare.mkdir(parents=True, exist_ok=True)
+                    fit.save(rescued := spare / f"rocs-fit-{uuid.uuid4().hex[:8]}.nc")
+                    failure += f" The fit is saved in {rescued}, which rp.load opens."
+                    break
+            raise OSError(failure) from error
 
 
 def _fresh_folder(name: str) -> Path:

@@ -41,7 +41,7 @@ def end_columns(table: pd.DataFrame, choices: Choices) -> tuple[int, int]:
     if len(kept := [c for c in free if not any(match(names[c]) for match in other)]) > 1:
         free = kept
     key = None if choices.bipartite else find_column(table, words.NODE_NAMES)
-    if len(free) == 2 and key is None:
+    if table.empty or (len(free) == 2 and key is None):
         return free[0], free[1]
 
     distinct = {c: pd.Index(table.iloc[:, c].unique(), dtype=object) for c in free[:_MOST_COLUMNS]}
@@ -78,7 +78,7 @@ def _overlaps(distinct: dict[int, pd.Index]) -> dict[tuple[int, int], float]:
 
 def _is_conventional(table: pd.DataFrame, free: list[int]) -> bool:
     """Two columns of text before numbers, or three columns with no header, the last a weight."""
-    is_text = parse_numbers(table.iloc[:_SAMPLE_ROWS, free])[1].all(axis=0)
+    is_text = parse_numbers(table.iloc[:_SAMPLE_ROWS, free])[1].mean(axis=0) > 0.5
     if _is_bare_triple(table):
         return not is_text[2] or _signs(table.iloc[:, 2]) is not None
     return bool(is_text[:2].all() and not is_text[2:].any())
@@ -109,7 +109,9 @@ def column_weights(
     def may_be_weights(name: str, column: pd.Series) -> bool:
         if name == "id" or words.BOOKKEEPING.fullmatch(name):
             return False
-        return (choices.signed and column.nunique() > 1) or (parse_numbers(column)[0] <= 0).any()
+        return (choices.signed and column.nunique() > 1) or bool(
+            (parse_numbers(column)[0] <= 0).any()
+        )
 
     return _weights(table, others, choices, may_be_weights)
 

@@ -3,6 +3,8 @@
 import inspect
 import json
 import os
+import warnings
+import zipfile
 from functools import partial
 from importlib.metadata import version
 from pathlib import Path
@@ -10,10 +12,10 @@ from pickle import PicklingError
 from types import CodeType
 from typing import Any
 
-import joblib
 import numpy as np
+from joblib.hashing import NumpyHasher
 
-from rocs_ppl.data.files import atomic_write
+from rocs_ppl.data.files import atomic_buffer
 from rocs_ppl.studies.holdouts import Split
 from rocs_ppl.studies.runs import Outcome, Run
 
@@ -30,7 +32,7 @@ class RunCache:
         """Return the name that this run is filed under."""
         parts = _identity(run.method), _identity(run.record), dict(run.options)
         try:
-            return joblib.hash((self._version, split_hash, *parts))
+            return _hash((self._version, split_hash, *parts))
         except PicklingError as error:
             raise TypeError(
                 f"With a cache, {type(run.method).__name__} and `record` must be picklable: define "
@@ -39,17 +41,33 @@ class RunCache:
 
     def load(self, key: str) -> Outcome | None:
         """Return the run's outcome, if it has finished before."""
-        path = self._folder / f"{key}.npz"
-        if not path.exists():
+        try:
+            with (self._folder / f"{key}.npz").open("rb") as file, np.load(file) as saved:
+                return Outcome(saved["scores"], **json.loads(saved["details"].item()))
+        except (OSError, EOFError, ValueError, KeyError, zipfile.BadZipFile):  # absent or damaged
             return None
-        with np.load(path) as saved:
-            return Outcome(saved["scores"], **json.loads(saved["details"].item()))
 
     def save(self, key: str, outcome: Outcome) -> None:
-        """File an outcome, whole or not at all."""
+        """File an outcome, whole or not at all. A full disk is no reason to end the study."""
         details = {name: value for name, value in vars(outcome).items() if name != "scores"}
-        with atomic_write(self._folder / f"{key}.npz") as path:
-            np.savez(path, scores=outcome.scores, details=json.dumps(details))
+        try:
+            with atomic_buffer(self._folder / f"{key}.npz") as file:
+                np.savez(file, scores=outcome.scores, details=json.dumps(details))
+        except OSError as error:
+            message = f"Cannot keep finished runs in {self._folder}: {error.strerror or error}."
+            warnings.warn(f"{message} The study goes on.", stacklevel=3)
+
+
+class _Hasher(NumpyHasher):
+    """joblib sorts a set's members but not a frozenset's, whose order varies by process."""
+
+    def save(self, thing: Any) -> None:
+        is_frozen = type(thing) is frozenset
+        super().save((frozenset, sorted(map(_hash, thing))) if is_frozen else thing)
+
+
+def _hash(thing: Any) -> str:
+    return _Hasher().hash(thing)
 
 
 def hash_split(split: Split) -> str:
@@ -57,7 +75,7 @@ def hash_split(split: Split) -> str:
     train = split.train
     names = repr((train.rows.names, train.columns.names))
     arrays = train.links, train.unknown, train.similarities, split.rows, split.columns
-    return joblib.hash((train.kind, names, arrays, train.covariates))
+    return _hash((train.kind, names, arrays, train.covariates))
 
 
 def _identity(thing: Any) -> Any:

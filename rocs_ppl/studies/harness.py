@@ -2,8 +2,8 @@
 
 import os
 import warnings
-from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
-from concurrent.futures import Executor, as_completed
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from concurrent.futures import Executor
 from contextlib import closing
 from dataclasses import dataclass
 from typing import Any
@@ -18,6 +18,7 @@ from rocs_ppl.studies.holdouts import GivenPairs, Holdout, RandomPairs, Split
 from rocs_ppl.studies.metrics import METRICS, PROBABILITY_METRICS, link_metrics
 from rocs_ppl.studies.runs import Method, Outcome, Run, derive_seed, options_for
 from rocs_ppl.studies.study import Study
+from rocs_ppl.studies.workers import run_all
 
 
 class FailedRunWarning(UserWarning):
@@ -99,12 +100,13 @@ def evaluate(
             tasks.append(task)
 
     waiting = [task for task in tasks if task.result is None]
-    finished = _run_here(waiting) if executor is None else _run_on(executor, waiting)
+    finished = run_all([task.run for task in waiting], executor)
     bar = tqdm(total=len(waiting), unit="run", disable=not (progress and waiting), leave=False)
     with closing(finished), bar:
-        for task in finished:
-            if store and isinstance(task.result, Outcome):
-                store.save(task.key, task.result)
+        for index, result in finished:
+            waiting[index].result = result
+            if store and isinstance(result, Outcome):
+                store.save(waiting[index].key, result)
             bar.update()
     return _tabulate(tasks, k)
 
@@ -159,32 +161,6 @@ def _splits(
     for repeat in range(1 if isinstance(holdout, GivenPairs) else repeats):
         for fold, split in enumerate(holdout.splits(network, seed + repeat)):
             yield repeat, fold, split
-
-
-def _run_here(tasks: list[_Task]) -> Generator[_Task, None, None]:
-    for task in tasks:
-        task.result = _attempt(task.run.execute)
-        yield task
-
-
-def _run_on(executor: Executor, tasks: list[_Task]) -> Generator[_Task, None, None]:
-    futures = {executor.submit(Run.execute, task.run): task for task in tasks}
-    try:
-        for future in as_completed(futures):
-            futures[future].result = _attempt(future.result)
-            yield futures[future]
-    finally:
-        # After an interrupt, the executor should not work through the rest of the study.
-        for future in futures:
-            future.cancel()
-
-
-def _attempt(get_outcome: Callable[[], Outcome]) -> Outcome | Exception:
-    try:
-        return get_outcome()
-    except Exception as error:
-        # The traceback would keep the failed fit's memory alive.
-        return error.with_traceback(None)
 
 
 def _tabulate(tasks: list[_Task], k: int | None) -> Study:

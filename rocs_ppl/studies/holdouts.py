@@ -195,7 +195,22 @@ def _hide(network: Network, test: np.ndarray) -> Split:
         raise ValueError("The hold-out hides no known pair. Hide a larger share of the network.")
     rows, columns = codes.decode(test)
     labels = np.isin(test, codes.encode(*network.links.T))
-    return Split(network.hide_positions(rows, columns), rows, columns, labels)
+    hidden = (
+        np.append([rows, columns], [columns, rows], 1) if _is_mutual(network) else (rows, columns)
+    )
+    return Split(network.hide_positions(*hidden), rows, columns, labels)
+
+
+def _is_mutual(network: Network) -> bool:
+    """Whether no arc is known to be one-way, so that a pair's reverse would give it away."""
+    if network.kind != "directed":
+        return False
+    codes = PairCodes(network)
+    reverse = codes.encode(*network.links[:, ::-1].T)
+    linked, unknown = (
+        np.isin(reverse, codes.encode(*p.T)) for p in (network.links, network.unknown)
+    )
+    return bool(linked.any() and (linked | unknown).all())
 
 
 def _check_size(num_test_pairs: float) -> None:

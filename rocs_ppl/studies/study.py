@@ -1,6 +1,9 @@
 """A study's tidy result, and its summaries."""
 
+import re
 from collections.abc import Hashable, Sequence
+from html import escape
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,6 +13,23 @@ from rocs_ppl.arguments import check_fraction
 from rocs_ppl.studies.metrics import METRICS
 
 _MEASURES = (*METRICS, "seconds")
+# An underscore inside a word is plain text already.
+_MARKDOWN = re.compile(r"[\\|*`\[\]~$]|(?<![^\W_])_|_(?![^\W_])")
+
+
+class _TextTable(pd.DataFrame):
+    """A table of text, which stays as it is in Markdown: 007 is no number, and <b> no tag."""
+
+    @property
+    def _constructor(self) -> type["_TextTable"]:
+        return _TextTable
+
+    def to_markdown(self, *args: Any, **options: Any) -> Any:
+        def as_text(name: Any) -> str:
+            return escape(_MARKDOWN.sub(r"\\\g<0>", " ".join(str(name).splitlines())), quote=False)
+
+        table = pd.DataFrame(self).map(as_text).rename(index=as_text, columns=as_text)
+        return table.to_markdown(*args, **{"disable_numparse": True} | options)
 
 
 class Study(pd.DataFrame):
@@ -47,7 +67,7 @@ class Study(pd.DataFrame):
             metric: [cell(*row) for row in summary[metric].itertuples(index=False)]
             for metric in metrics
         }
-        return pd.DataFrame(cells, index=summary.index)
+        return _TextTable(cells, index=summary.index)
 
     def differences(
         self,

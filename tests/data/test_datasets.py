@@ -9,7 +9,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from rocs_ppl import datasets
-from rocs_ppl.data.datasets import public
+from rocs_ppl.data.datasets import downloads, public
 
 PUBLISHED = {
     "facebook/348.edges": "349 350\r\n350 349\r\n",
@@ -119,30 +119,68 @@ def test_lazega_from_a_folder(published, links):
     assert data.attributes.loc["3", ["office", "age"]].tolist() == ["Providence", 37]
 
 
-def test_downloads_are_cached(published, tmp_path, monkeypatch):
+@pytest.fixture
+def host(published, tmp_path, monkeypatch):
+    """A server of the published files, which first gives the answers in its list `bad`."""
     shutil.make_archive(published / "facebook", "gztar", published, "facebook")
     shutil.make_archive(published / "LazegaLawyers", "zip", published / "lazega")
-    server = HTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=published))
+
+    class Handler(SimpleHTTPRequestHandler):
+        def copyfile(self, source, output):
+            content = source.read()
+            output.write(server.bad.pop()(content) if server.bad else content)
+
+        def send_header(self, name, value):
+            if name != "Content-Length":
+                super().send_header(name, value)
+
+    server = HTTPServer(("127.0.0.1", 0), partial(Handler, directory=published))
+    server.bad = []
     paths = {
         "facebook": "facebook.tar.gz",
         "yamanishi": "yamanishi/",
         "lazega": "LazegaLawyers.zip",
     }
     urls = {name: f"http://127.0.0.1:{server.server_port}/{path}" for name, path in paths.items()}
+    assert all(url.startswith("https://") for url in public.URLS.values())
     monkeypatch.setattr(public, "URLS", urls)
+    monkeypatch.setattr(downloads, "_PAUSES", (0, 0, 0))
     monkeypatch.setattr(platformdirs, "user_cache_path", lambda name: tmp_path / name)
     monkeypatch.setenv("no_proxy", "127.0.0.1")
-
-    def load():
-        loaded = datasets.facebook(), datasets.yamanishi("nr"), datasets.lazega("advice")
-        return [data.network.num_edges for data in loaded]
-
     threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-    try:
-        assert load() == [1, 2, 3]
-        with pytest.raises(OSError, match="pass folder="):
-            datasets.yamanishi("gpcr")
-    finally:
-        server.shutdown()
-        server.server_close()
-    assert load() == [1, 2, 3]
+    yield server
+    server.shutdown()
+    server.server_close()
+
+
+LOADERS = {
+    1: datasets.facebook,
+    2: partial(datasets.yamanishi, "nr"),
+    3: partial(datasets.lazega, "advice"),
+}
+
+
+def login_page(content):
+    return b"<!DOCTYPE html><p>Log in"
+
+
+@pytest.mark.parametrize("num_edges", LOADERS)
+@pytest.mark.parametrize("spoil", [login_page, lambda content: content[:21]])
+def test_a_bad_download_is_fetched_again_and_a_good_one_is_not(host, num_edges, spoil):
+    host.bad += [spoil]
+    assert LOADERS[num_edges]().network.num_edges == num_edges
+    host.bad += [spoil]
+    assert LOADERS[num_edges]().network.num_edges == num_edges
+    assert host.bad == [spoil]
+
+
+def test_nothing_bad_stays_in_the_cache(host, tmp_path):
+    cache = tmp_path / "rocs_ppl/datasets"
+    host.bad += [login_page] * 3
+    with pytest.raises(OSError, match="pass folder="):
+        datasets.facebook()
+    assert not list(cache.iterdir())
+    (cache / "facebook.tar.gz").write_text("left by an earlier run")
+    assert datasets.facebook().network.num_edges == 1
+    with pytest.raises(OSError, match="pass folder="):
+        datasets.yamanishi("gpcr")

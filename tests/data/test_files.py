@@ -1,7 +1,14 @@
+import os
+import re
+import subprocess
+import sys
+
+import h5netcdf
+import numpy as np
 import pandas as pd
 import pytest
 
-from rocs_ppl.data.files import atomic_write, write_csv
+from rocs_ppl.data.files import atomic_buffer, atomic_write, write_csv
 from rocs_ppl.data.tables import read_labels
 
 
@@ -35,3 +42,50 @@ def test_formulas_stay_text_and_read_back(tmp_path):
     assert written["node"].tolist() == [f"'{name}" for name in names[:5]] + names[5:]
     assert written.iloc[0, 1:].to_dict() == {"label": "'=A1", "'=score": "-0.5"}
     assert read_labels(path).to_dict() == labels.to_dict()
+
+
+KILLED_WRITE = """
+import os, sys
+from rocs_ppl.data.files import atomic_buffer, atomic_write
+with atomic_write(sys.argv[1]) as temporary:
+    temporary.write_text("half")
+    os._exit(9)
+"""
+
+
+def test_a_write_clears_what_killed_writes_left_but_not_a_living_one(tmp_path):
+    subprocess.run([sys.executable, "-c", KILLED_WRITE, tmp_path / "killed"], check=False)
+    assert len(list(tmp_path.iterdir())) == 1
+    for name in (".writing-old", ".writing-elsewhere"):
+        (tmp_path / name).mkdir()
+    os.utime(tmp_path / ".writing-old", (0, 0))
+    with atomic_write(tmp_path / "slow") as slow:
+        slow.write_text("slow")
+        write_csv(pd.DataFrame({"a": [1]}), tmp_path / "quick")
+    assert {path.name for path in tmp_path.iterdir()} == {"slow", "quick", ".writing-elsewhere"}
+
+
+def test_netcdf_survives_a_full_disk(tmp_path):
+    resource = pytest.importorskip("resource")
+    path = tmp_path / "fit.nc"
+
+    def save(size):
+        with atomic_buffer(path) as buffer, h5netcdf.File(buffer, "w") as file:
+            file.dimensions["draw"] = size
+            file.create_variable("x", ("draw",), data=np.arange(size), fletcher32=True)
+
+    def saved_size():
+        with h5netcdf.File(path) as file:
+            return len(file["x"][...])
+
+    save(3)
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (4_000_000, limits[1]))
+    try:
+        with pytest.raises(OSError, match=re.escape(repr(str(path)))):
+            save(1_000_000)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert (saved_size(), list(tmp_path.iterdir())) == (3, [path])
+    save(1_000_000)
+    assert saved_size() == 1_000_000

@@ -1,13 +1,19 @@
+import datetime
 import gzip
 import pickle
 import zipfile
 
+import igraph
 import networkx as nx
 import numpy as np
+import openpyxl
+import pandas as pd
+import polars
+import pyarrow
 import pytest
 from scipy import io, sparse
 
-from rocs_ppl import read_network
+from rocs_ppl import Network, read_network
 from rocs_ppl.data import cells
 from rocs_ppl.data.formats import sheets
 from rocs_ppl.data.readers import read_edges
@@ -18,6 +24,7 @@ MATRIX = np.array([[0, 1, 0], [1, 0, 1], [0, 1, 0]])
 WRITERS = {
     "g.graphml": lambda path: nx.write_graphml(GRAPH, path),
     "g.graphml.gz": lambda path: nx.write_graphml(GRAPH, path),
+    "g.gexf": lambda path: nx.write_gexf(GRAPH, path),
     "g.gml": lambda path: nx.write_gml(GRAPH, path),
     "g.net": lambda path: nx.write_pajek(GRAPH, path),
     "m.mtx": lambda path: io.mmwrite(path, sparse.coo_array(MATRIX)),
@@ -114,3 +121,156 @@ def test_nothing_is_unpickled(write, tmp_path):
     for path in (tmp_path / "m.npy", tmp_path / "m.npz", disguised):
         with pytest.raises(ValueError, match="Cannot be read"):
             read_network(path)
+
+
+def weighted(path):
+    edges = read_edges(path)
+    ends = zip(edges.rows.index[edges.sources], edges.columns.index[edges.targets], strict=True)
+    return dict(zip(ends, edges.weights, strict=True))
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        (f"*Description a test\n{VERTICES} *Edges\n 1 2 -1,5\n", {("a", "b"): -1.5}),
+        (f'{VERTICES}*Arcs\n1 2 c Blue\n2 3 2 l "x y"\n', {("a", "b"): 1, ("b", "c"): 2}),
+        (
+            "*Vertices 3\n1\n3 O'Neil 0.1 0.2\n*Edges\n1 3\n2 3",
+            {("1", "O'Neil"): 1, ("2", "O'Neil"): 1},
+        ),
+        ("*Vertices 2\n*Matrix\n0.000 1.500\n0.000 0.000\n", {("1", "2"): 1.5}),
+        ("*Vertices 2\n0 a\n1 b\n*Edges\n0 1\n", {("a", "b"): 1}),
+        ("*Vertices 2\n1 2\n2 1\n*Arcs\n1 2\n", {("2", "1"): 1}),
+        ("*Vertices 2\n1 Al\n2 Al\n*Edges\n1 2\n", {("1", "2"): 1}),
+    ],
+)
+def test_pajek_as_it_is_published(write, text, expected):
+    assert weighted(write(text, "g.net")) == expected
+
+
+@pytest.mark.parametrize("pairs", ["*Edges\n1 3\n4 2\n1 4\n", "*Matrix\n1 1\n0 1\n"])
+def test_two_mode_pajek_is_bipartite(write, links, pairs):
+    network = read_network(write(f"*Vertices 4 2\n1 a\n2 b\n3 a\n4 x\n{pairs}", "g.net"))
+    assert network.nodes == (["a", "b"], ["a", "x"])
+    assert links(network) == {("a", "a"), ("a", "x"), ("b", "x")}
+
+
+def test_sif_with_several_targets_and_isolated_nodes(write, links):
+    network = read_network(write("A pp B C\nC pd D\nE\n", "g.sif"))
+    assert (network.nodes, links(network)) == (list("ABCDE"), {("A", "B"), ("A", "C"), ("C", "D")})
+    assert read_network(write("gene A\tbinds to\tgene B\n", "g.sif")).nodes == ["gene A", "gene B"]
+
+
+def test_gml_numbers_with_an_exponent(write):
+    nodes = 'node [ id 1 label "1e5" ] node [ id 2 label "graph [" ]'
+    path = write(f"graph [ {nodes} edge [ source 1 target 2 weight 1e-05 ] ]", "g.gml")
+    assert weighted(path) == {("1e5", "graph ["): 1e-5}
+
+
+def graphml(*graphs, keys=""):
+    body = "".join(f'<graph edgedefault="undirected">{graph}</graph>' for graph in graphs)
+    return f"<graphml>{keys}{body}</graphml>"
+
+
+TWO_NODES = '<node id="a"/><node id="b"/><edge source="a" target="b"/>'
+
+
+@pytest.mark.parametrize("scope", ['for="edge"', 'for="all"', ""])
+def test_a_default_weight_of_zero_is_no_link(write, scope):
+    key = f'<key id="w" {scope} attr.name="weight" attr.type="double"><default>0</default></key>'
+    assert weighted(write(graphml(TWO_NODES, keys=key), "g.graphml")) == {("a", "b"): 0}
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "message"),
+    [
+        ("g.graphml", graphml(TWO_NODES, TWO_NODES), "several graphs"),
+        ("g.graphml", graphml(f'<node id="n"><graph>{TWO_NODES}</graph></node>'), "Nested"),
+        ("g.net", f"{VERTICES}*Edges\n1 4\n", "Line 6 does not join"),
+        ("g.net", f"{VERTICES}*Edges\n1 2 1x\n", "'1x' is not a number .line 6"),
+        ("g.net", f"{VERTICES}*Egdes\n1 2\n", "Line 5 starts a section"),
+        ("g.dl", "dl n=2\ndata:\n0 1\n1 0\n", r"UCINET files \(.dl\) are not read"),
+        ("g.txt", "DL N=2\nformat=edgelist1\ndata:\n1 2\n", "UCINET DL, which is not read"),
+        ("g.txt", f"{VERTICES}*Edges\n1 2\n", "Name the file .net"),
+        (
+            "g.txt",
+            "%%MatrixMarket matrix coordinate pattern general\n2 2 1\n1 2\n",
+            "Matrix Market",
+        ),
+        ("g.csv", "<!DOCTYPE html>\n<p>Log in, please</p>\n", "a web page"),
+        ("g.mtx", "% a graph\n2 2 1\n1 2\n", "one without it is not read"),
+    ],
+)
+def test_what_cannot_be_read_whole_is_refused_by_name(write, name, text, message):
+    with pytest.raises(ValueError, match=message):
+        read_network(write(text, name))
+
+
+def test_matrices_as_collections_publish_them(write, tmp_path, links):
+    banner = "%MatrixMarket matrix coordinate pattern symmetric"
+    io.savemat(tmp_path / "m.mat", {"Problem": {"name": "x", "A": sparse.csc_array(MATRIX * 1.0)}})
+    for path in (write(f"{banner}\n3 3 2\n2 1\n3 2\n", "m.mtx"), tmp_path / "m.mat"):
+        assert links(read_network(path)) == {(0, 1), (1, 2)}
+    assert read_network(f"{tmp_path}/m.mat#Problem.A").num_edges == 2
+
+
+@pytest.fixture
+def sheet(tmp_path):
+    def save(*rows, merge=None):
+        book = openpyxl.Workbook()
+        for row in [("source", "target"), *rows]:
+            book.active.append(row)
+        if merge:
+            book.active.merge_cells(merge)
+        book.save(tmp_path / "book.xlsx")
+        return tmp_path / "book.xlsx"
+
+    return save
+
+
+@pytest.mark.parametrize(
+    ("cell", "message"),
+    [
+        ("#N/A", r"'#N/A' \(line 3, column 'target'\)"),
+        ("#REF!", r"'#REF!' \(line 3, column 'target'\)"),
+        ("=A2", "Cell B3 holds a formula with no stored value"),
+        (datetime.date(2024, 9, 2), r"\(line 3, column 'target'\) is a date among names"),
+    ],
+)
+def test_a_damaged_cell_is_named(sheet, cell, message):
+    with pytest.raises(ValueError, match=message):
+        read_network(sheet(("a", "b"), ("c", cell)))
+
+
+def test_a_merged_cell_is_in_each_of_its_rows(sheet, links):
+    network = read_network(sheet(("a", "b"), (None, "c"), merge="A2:A3"))
+    assert links(network) == {("a", "b"), ("a", "c")}
+
+
+@pytest.mark.parametrize("table", [polars.DataFrame, polars.LazyFrame, pyarrow.table])
+def test_polars_and_arrow_tables(links, table):
+    edges = table({"time": [0, 1], "from": ["a", "b"], "to": ["b", "c"]})
+    features = table({"node": ["c", "b", "a"], "age": [1, 9, 9]})
+    missing = table({"source": ["a"], "target": ["c"]})
+    network = Network.from_edges(edges, features=features, missing=missing)
+    assert (links(network), network.unknown.tolist()) == ({("a", "b"), ("b", "c")}, [[0, 2]])
+    assert network.similarities[0][0, 1] == pytest.approx(1)
+    with pytest.raises(ValueError, match="from_edges"):
+        Network(edges)
+
+
+def test_igraph_graphs(links):
+    graph = igraph.Graph([(0, 1), (1, 2), (2, 0)], directed=True)
+    graph.es["weight"] = [2, 0, None]
+    assert links(Network(graph)) == {(0, 1), (2, 0)}
+    two_mode = igraph.Graph.Bipartite([0, 1, 1], [(0, 1), (2, 0)])
+    two_mode.vs["name"] = list("axy")
+    assert links(Network(two_mode, bipartite=True)) == {("a", "x"), ("a", "y")}
+
+
+def test_parquet_names_match_those_of_other_files(write, tmp_path):
+    pd.DataFrame({"from": [7, 8], "to": [8, 9]}, index=[5, 3]).to_parquet(tmp_path / "e.parquet")
+    pd.DataFrame({"age": [1.5, None, 4]}, [9, 8, 7]).to_parquet(tmp_path / "n.parquet")
+    nodes = write("node\n9\n8\n7\n")
+    network = read_network(tmp_path / "e.parquet", nodes, features=tmp_path / "n.parquet")
+    assert (network.nodes, network.links.tolist()) == (["9", "8", "7"], [[0, 1], [1, 2]])

@@ -1,5 +1,7 @@
+import errno
 import sys
 from dataclasses import dataclass
+from pathlib import Path
 from types import ModuleType
 
 import numpy as np
@@ -102,3 +104,30 @@ def test_a_method_that_cannot_be_identified_is_refused_at_once(evaluate):
     with pytest.raises(TypeError, match="must be picklable"):
         evaluate(methods=[Counted(), Counted(rank=lambda: 2)])
     assert not CALLS
+
+
+def test_the_order_of_a_set_in_the_code_is_not_in_the_key(evaluate):
+    def record(fit):
+        return {"small": 3 in {0, 8}}
+
+    # Equal sets that list their members in different orders, as those of text do in two processes.
+    one, other = frozenset([0, 8]), frozenset([8, 0])
+    assert list(one) != list(other)
+    for members in (one, other):
+        constants = tuple(members if value == one else value for value in record.__code__.co_consts)
+        record.__code__ = record.__code__.replace(co_consts=constants)
+        evaluate(repeats=1, record=record)
+    assert len(CALLS) == 1
+
+
+def test_a_damaged_entry_is_run_again_and_a_full_disk_ends_nothing(evaluate, tmp_path, monkeypatch):
+    def refuse(*_):
+        raise OSError(errno.ENOSPC, "No space left")
+
+    first = evaluate(repeats=2)
+    entry = next((tmp_path / "runs").iterdir())
+    entry.write_bytes(entry.read_bytes()[:100])
+    monkeypatch.setattr(Path, "write_bytes", refuse)
+    with pytest.warns(UserWarning, match="No space left. The study goes on"):
+        assert evaluate(repeats=2)["auc"].tolist() == first["auc"].tolist()
+    assert len(CALLS) == 3

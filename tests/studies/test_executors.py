@@ -1,9 +1,10 @@
 import os
 import signal
 import time
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
+from multiprocessing import get_context
 from pathlib import Path
 
 import pandas as pd
@@ -90,3 +91,23 @@ def test_an_interrupt_cancels_the_waiting_runs(blocks):
     with ThreadPoolExecutor(1) as pool, pytest.raises(KeyboardInterrupt):
         rp.evaluate(blocks.network, Interrupted(), repeats=20, executor=pool, progress=False)
     assert len(started) < 20
+
+
+class Dies:
+    """Ends the process that receives it."""
+
+    def fit(self, network):
+        raise NotImplementedError
+
+    def __reduce__(self):
+        return os._exit, (9,)
+
+
+def test_a_dead_process_costs_only_its_own_run(blocks):
+    methods = {"dies": Dies(), "lives": rp.baselines.Jaccard(), "too": rp.baselines.AdamicAdar()}
+    with (
+        ProcessPoolExecutor(1, get_context("spawn")) as pool,
+        pytest.warns(FailedRunWarning, match="1 of the runs of dies failed.*process died"),
+    ):
+        study = rp.evaluate(blocks.network, methods, repeats=1, executor=pool, progress=False)
+    assert study["auc"].notna().tolist() == [False, True, True]

@@ -190,3 +190,14 @@ def test_differences_are_paired_and_widened_for_shared_training_data(by_hand):
     assert differences.loc[("c", "auc"), "runs"] == 2
     with pytest.raises(ValueError, match="no method 'z'"):
         by_hand.differences("z")
+
+
+def test_a_methods_name_stays_text_in_markdown(blocks):
+    def first_cells(*names):
+        methods = dict.fromkeys(names, rp.baselines.Jaccard())
+        table = rp.evaluate(blocks.network, methods, repeats=1, progress=False).table(["auc"])
+        assert table.index.tolist() == list(names)
+        return [line.split(" | ")[0][2:].strip() for line in table.to_markdown().splitlines()[2:]]
+
+    assert first_cells("007", "1e3") == ["007", "1e3"]
+    assert first_cells("a|b", "<b>*x*", "k_1\n_") == [r"a\|b", r"&lt;b&gt;\*x\*", r"k_1 \_"]

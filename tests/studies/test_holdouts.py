@@ -113,3 +113,10 @@ def test_bad_holdouts_name_the_cause(make, message):
     network = rp.Network.from_edges([(0, 1), (1, 2)], missing=[(0, 2)])
     with pytest.raises(ValueError, match=message):
         make().splits(network)
+
+
+@pytest.mark.parametrize("holdout", HOLDOUTS)
+def test_the_reverse_of_a_test_pair_is_hidden_where_every_arc_is_mutual(random_network, holdout):
+    network = rp.Network(random_network("undirected").adjacency(), directed=True)
+    for split in holdout.splits(network, 0):
+        assert np.isnan(split.train.adjacency()[split.columns, split.rows]).all()

@@ -6,13 +6,14 @@ from typing import Any
 import pandas as pd
 
 from rocs_ppl.data.datasets.dataset import Dataset
+from rocs_ppl.data.datasets.downloads import fetch
 from rocs_ppl.data.network import Network
 from rocs_ppl.data.readers import read_network
 from rocs_ppl.data.source import FilePath
 
 URLS = {
     "facebook": "https://snap.stanford.edu/data/facebook.tar.gz",
-    "yamanishi": "http://web.kuicr.kyoto-u.ac.jp/supp/yoshi/drugtarget/",
+    "yamanishi": "https://web.kuicr.kyoto-u.ac.jp/supp/yoshi/drugtarget/",
     "lazega": "https://www.stats.ox.ac.uk/~snijders/siena/LazegaLawyers.zip",
 }
 
@@ -54,7 +55,11 @@ def facebook(
     if folder is None:
         _check_choice("ego", ego, _EGOS)
         members = [f"facebook/{name}" for name in names]
-        folder = _download(URLS["facebook"], members) / "facebook"
+        return fetch(
+            [URLS["facebook"]],
+            lambda root: facebook(ego, root / "facebook", include_ego=include_ego),
+            members,
+        )
     edges, profiles, feature_names, ego_profile, circles = (
         [
             line.split()
@@ -90,10 +95,18 @@ def yamanishi(family: str = "gpcr", folder: FilePath | None = None) -> Dataset:
     """
     _check_choice("family", family, _FAMILIES)
     names = [f"{family}_{part}.txt" for part in ("admat_dgc", "simmat_dc", "simmat_dg")]
-    interactions, drugs, targets = (
-        _download(URLS["yamanishi"] + name) if folder is None else Path(folder, name)
-        for name in names
-    )
+    if folder is None:
+
+        def load_whole(cache: Path) -> Dataset:
+            # Text has no checksum as an archive has, and a table that is cut short still reads.
+            data = yamanishi(family, cache)
+            num_targets = len((cache / names[2]).read_bytes().strip().splitlines()) - 1
+            if len(data.network.unknown) or data.network.shape[1] != num_targets:
+                raise ValueError(f"{names[0]} is cut short.")
+            return data
+
+        return fetch([URLS["yamanishi"] + name for name in names], load_whole)
+    interactions, drugs, targets = (Path(folder, name) for name in names)
     published = read_network(interactions, bipartite=True, similarity=(targets, drugs))
     return Dataset(
         Network.from_positions(
@@ -119,7 +132,8 @@ def lazega(relation: str = "friendship", folder: FilePath | None = None) -> Data
     """
     _check_choice("relation", relation, tuple(_RELATIONS))
     if folder is None:
-        folder = _download(URLS["lazega"], ["ELattr.dat", _RELATIONS[relation]])
+        members = ["ELattr.dat", _RELATIONS[relation]]
+        return fetch([URLS["lazega"]], lambda root: lazega(relation, root), members)
     attributes = pd.read_csv(
         Path(folder, "ELattr.dat"), sep=r"\s+", names=["node", *_LAWYER_ATTRIBUTES], index_col=0
     ).rename(index=str)
@@ -134,18 +148,3 @@ def lazega(relation: str = "friendship", folder: FilePath | None = None) -> Data
 def _check_choice(name: str, value: Any, choices: tuple[Any, ...]) -> None:
     if value not in choices:
         raise ValueError(f"`{name}` is one of {', '.join(map(repr, choices))}, not {value!r}.")
-
-
-def _download(url: str, members: list[str] | None = None) -> Path:
-    """Return a cached file, or the folder into which these members of it are unpacked."""
-    import pooch
-    from platformdirs import user_cache_path
-
-    cache, name = user_cache_path("rocs_ppl") / "datasets", url.rpartition("/")[2]
-    unpacked = name.partition(".")[0]
-    unpack = pooch.Unzip if name.endswith(".zip") else pooch.Untar
-    try:
-        pooch.retrieve(url, None, name, cache, unpack(members, unpacked) if members else None)
-    except OSError as error:
-        raise OSError(f"Could not download {url}. Fetch it yourself and pass folder=.") from error
-    return cache / (unpacked if members else name)

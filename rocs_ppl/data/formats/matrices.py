@@ -88,7 +88,7 @@ def read_matlab(source: Source) -> Any:
         name: (shape, kind) for name, shape, kind in variables if _MATLAB_NUMBERS.fullmatch(kind)
     }
     structs = [name for name, shape, kind in variables if (kind, shape) == ("struct", (1, 1))]
-    fields = {}
+    fields: dict[str, Any] = {}
     if "." in (source.part or "") or not any(_is_matrix(shape) for shape, _ in found.values()):
         with parsing("a MATLAB file"):
             loaded = loadmat(content, variable_names=structs, spmatrix=False)

@@ -62,7 +62,8 @@ def read_pajek(source: Source) -> Graph:
 
 def _networks(text: str) -> dict[str, list[_Section]]:
     networks: dict[str, list[_Section]] = {}
-    sections, lines = networks.setdefault("", []), {}
+    sections = networks.setdefault("", [])
+    lines: dict[int, str] = {}
     for number, line in enumerate(map(str.strip, text.split("\n")), start=1):
         if heading := re.fullmatch(r"\*\s*(\w*)\s*(.*)", line):
             kind, arguments, lines = heading[1].lower(), heading[2], {}
