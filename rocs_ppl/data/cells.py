@@ -123,6 +123,7 @@ def _find_delimiter(lines: list[str]) -> str:
         widths = [len(row) for row in split(lines, delimiter) if len(row) > 1]
         return max(Counter(widths).values()) if 2 * len(widths) >= len(lines) and widths else 0
 
-    present = [mark for mark in _DELIMITERS if any(mark in line for line in lines)]
+    unquoted = re.sub(r'(?m)(?<![^\s,;|])"[^"\n]*"', "", "\n".join(lines))
+    present = [mark for mark in _DELIMITERS if mark in unquoted]
     best = max(present, key=agreeing, default=None)
     return next((mark for mark in (best, " ", "::") if mark and agreeing(mark)), best or ",")

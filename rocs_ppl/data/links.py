@@ -60,8 +60,9 @@ def interpret(
     if (negative := edges.weights < 0).any():
         raise ValueError(
             f"A network's links cannot be negative, but {edges.describe(negative)}. "
-            "For similar and dissimilar edges use MixedGraph.from_signed (rocs classify). To count "
-            "every listed edge as a link, set weight=False."
+            "For similar and dissimilar edges use MixedGraph.from_signed (rocs classify)."
+            + " To count every edge as a link, read it with weight=False."
+            * (edges.origin != "matrix")
         )
     if edges.origin == "matrix" and (weighted := edges.weights != 1).any():
         raise ValueError(

@@ -69,7 +69,9 @@ def _overlaps(distinct: dict[int, pd.Index]) -> dict[tuple[int, int], float]:
     nodes = {}
     for column, names in distinct.items():
         numbers = parse_numbers(names[:_SAMPLE_ROWS])[0]
-        if not ((numbers % 1 > 0).all() or np.isin(numbers, (-1, 0, 1)).all()):  # measures, flags
+        if not (
+            (numbers > np.floor(numbers)).all() or np.isin(numbers, (-1, 0, 1)).all()
+        ):  # measures, flags
             nodes[column] = names[names != ""]
     shared = {(i, j): nodes[i].isin(nodes[j]).sum() for i, j in combinations(nodes, 2)}
     shares = {(i, j): n / (len(nodes[i]) + len(nodes[j]) - n) for (i, j), n in shared.items() if n}

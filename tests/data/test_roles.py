@@ -44,6 +44,7 @@ def pairs(text):
         ("citing,cited\n1,2\n2,3\n", "1-2 2-3"),
         ("id,friend\nann,bob\nbob,cy\n", "ann-bob bob-cy"),
         ('"from" "to"\n"1" "a" "b"\n"2" "b" "c"\n', "a-b b-c"),
+        ('"from" "to"\n"1" "a,b" "c"\n"2" "a,b" "d"\n', "a,b-c a,b-d"),
         ('"V1" "V2"\n"1" 5 6\n"3" 6 7\n', "5-6 6-7"),
         ('"","from","to"\n"1","a","b"\n"2","b","c"\n', "a-b b-c"),
         ('"","V1","V2"\n"1",0,1\n"2",1,0\n', "1-2"),
