@@ -37,6 +37,8 @@ def account_of(
         counts["zero"] = np.count_nonzero(edges.weights == 0)
         if not signed:
             counts["unused weight"] = np.count_nonzero(by_sign[0].weights != 1)
+    if kind == "bipartite":
+        del counts["self-loop"]
     found = ", ".join(counted(int(n), what) + _FATES[what] * bool(n) for what, n in counts.items())
     note = f"\n{edges.note[0].upper()}{edges.note[1:]}." if edges.note else ""
-    return f"Read {read} as {kind}: {found}.{note}"
+    return f"Read {read} as {kind}{': ' * bool(found)}{found}.{note}"

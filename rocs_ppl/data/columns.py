@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rocs_ppl.data.vocabulary import END_NAMES, GAPS, NODE_WORD, ROLES, TRUTHS
+from rocs_ppl.data.vocabulary import DEFAULT_NAME, END_NAMES, GAPS, NODE_WORD, ROLES, SIGNS, TRUTHS
 
 
 def plain(name: Any) -> str:
@@ -51,6 +51,24 @@ def named_ends(header: Any) -> tuple[int, int] | None:
     return found.pop() if len(found) == 1 else None
 
 
+def is_bare_triple(table: pd.DataFrame) -> bool:
+    """Whether a table has three columns and no header, or only one like V1, V2, V3."""
+    return table.shape[1] == 3 and all(DEFAULT_NAME.fullmatch(plain(name)) for name in table)
+
+
+def holds_values(column: pd.Series) -> bool:
+    """Whether a column holds single values, and not lists."""
+    return all(map(pd.api.types.is_hashable, column.iloc[:500]))
+
+
+def as_signs(column: pd.Series) -> np.ndarray | None:
+    """Return a column of words such as friend and enemy as 1 and -1, and any other as None."""
+    if column.empty or str(column.iloc[0]).casefold() not in SIGNS:
+        return None
+    signs = column.astype(str).str.casefold().map(SIGNS).to_numpy(dtype=float)
+    return None if np.isnan(signs).any() else signs
+
+
 def parse_numbers(cells: Any) -> tuple[np.ndarray, np.ndarray]:
     """Return cells as floats, with NaN for gaps, and a mask of those that are not numbers."""
     cells = np.asarray(cells)
@@ -69,7 +87,9 @@ def parse_numbers(cells: Any) -> tuple[np.ndarray, np.ndarray]:
     words = words.str.replace("\N{MINUS SIGN}", "-")
     # A comma is a decimal mark if some number shows that it is, as 0,5 does and 1,234 does not.
     with_comma = words[words.str.fullmatch(r"[+-]?\d+,\d+(e[+-]?\d+)?")]
-    if not with_comma.str.fullmatch(r"[+-]?[1-9]\d{0,2},\d{3}").all() and not any(numbers % 1 > 0):
+    if not with_comma.str.fullmatch(r"[+-]?[1-9]\d{0,2},\d{3}").all() and not any(
+        numbers > np.floor(numbers)
+    ):
         words = words.str.replace(",", ".")
     signed = pd.to_numeric(words, errors="coerce")
     numbers = numbers.fillna(words.map(TRUTHS)).fillna(signed).astype(float)

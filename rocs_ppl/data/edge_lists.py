@@ -8,16 +8,12 @@ import pandas as pd
 from rocs_ppl.data.choices import Choices, unclear
 from rocs_ppl.data.columns import find_column, listed
 from rocs_ppl.data.edges import Edges, graph_edges
+from rocs_ppl.data.ends import end_columns, name_different_things
 from rocs_ppl.data.graphs import as_graph, attribute_table, is_graph
 from rocs_ppl.data.limits import MAX_EDGES, check_size
 from rocs_ppl.data.nodes import NodeIndex, as_index, as_pandas, pair_ends
-from rocs_ppl.data.roles import (
-    attribute_weights,
-    column_weights,
-    end_columns,
-    name_different_things,
-)
 from rocs_ppl.data.vocabulary import ONE_WAY
+from rocs_ppl.data.weights import attribute_weights, column_weights
 
 _AS_LISTED = Choices()
 

@@ -13,7 +13,7 @@ from rocs_ppl.data.columns import named_ends
 from rocs_ppl.data.graphs import Graph, as_graph, is_graph
 from rocs_ppl.data.limits import MAX_EDGES, MAX_NODES, check_size
 from rocs_ppl.data.nodes import NodeIndex, as_index, as_pandas
-from rocs_ppl.data.roles import attribute_weights
+from rocs_ppl.data.weights import attribute_weights
 
 _MOST_EDGE_COLUMNS = 50
 _ORIGINS: dict[Any, Any] = {True: "directed graph", False: "undirected graph", None: "list"}
@@ -194,7 +194,8 @@ def _matrix_edges(data: Any, bipartite: bool) -> Edges:
     if not bipartite and shape[0] != shape[1]:
         raise ValueError(
             f"The matrix is {shape[0]} by {shape[1]}, not square. Set bipartite=True if its rows "
-            "and columns are different nodes; for an edge list use Network.from_edges."
+            "and columns are different nodes; for an edge list use Network.from_edges, or for a "
+            "file or a MixedGraph set layout='edges'."
         )
     check_size(max(shape), MAX_NODES, "nodes")
     entries = sparse.coo_array(as_numbers(data, "matrix"), dtype=float, copy=True)

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -62,11 +63,12 @@ def as_graph(graph: Any, only: Collection[str] | None = None) -> Graph:
 
 
 def _from_networkx(graph: Any, only: Collection[str] | None) -> Graph:
-    edges = list(graph.edges(data=True))
-    check_size(len(edges), MAX_EDGES, "edges")
+    # One flat list: a kept tuple for each edge would double the time, in garbage collection.
+    flat = list(chain.from_iterable(graph.edges(data=True)))
+    check_size(len(flat) // 3, MAX_EDGES, "edges")
     nodes = NodeIndex(graph.nodes)
-    sources, targets = (nodes.positions([edge[end] for edge in edges]) for end in (0, 1))
-    attributes = attribute_table([edge[2] for edge in edges], only)
+    sources, targets = nodes.positions(flat[::3]), nodes.positions(flat[1::3])
+    attributes = attribute_table(flat[2::3], only)
     sides = [data.get("bipartite", data.get("type")) for data in graph.nodes.values()]
     return Graph(nodes.names, sources, targets, attributes, graph.is_directed(), sides=sides)
 

@@ -108,4 +108,5 @@ def with_header(cells: pd.DataFrame, header: bool) -> pd.DataFrame:
 
 def counts_rows(column: pd.Series) -> bool:
     """Whether a column is the row numbers that pandas and R write beside a table."""
-    return bool((parse_numbers(column)[0] % 1 == 0).all() and column.is_unique)
+    numbers = parse_numbers(column)[0]
+    return bool((numbers == numbers.round()).all() and column.is_unique)

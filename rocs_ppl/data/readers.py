@@ -20,6 +20,7 @@ from rocs_ppl.data.nodes import NodeIndex
 from rocs_ppl.data.source import FilePath, Source, reading
 from rocs_ppl.data.spellings import check_spellings
 from rocs_ppl.data.tables import edge_table, from_text, read_grid, read_node_table, read_pairs
+from rocs_ppl.markup import counted
 
 # The first line of a file from KONECT, and a comment of one from SNAP.
 _KONECT = re.compile(r"% *(sym|asym|bip) +\w+")
@@ -88,8 +89,9 @@ def file_edges(path: FilePath, nodes: Any, choices: Choices) -> Edges:
         else:
             grid = read_grid(file, None, bool(choices.header) or isinstance(choices.source, str))
             edges = _grid_edges(grid, choices)
-    if choices.weight is False:
-        edges = replace(edges, weights=np.sign(edges.weights))
+    if choices.weight is False and edges.origin == "matrix":
+        unused = counted(int((abs(abs(edges.weights) - 1) > 0).sum()), "unused weight")
+        edges = replace(edges, weights=np.sign(edges.weights), note=unused)
     nodes = _for_each_side(edges, nodes, "nodes", _read_nodes)
     return _named_by_position(edges, nodes).with_nodes(nodes)
 

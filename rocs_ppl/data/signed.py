@@ -47,10 +47,13 @@ def _is_edge_list(data: Any, choices: Choices) -> bool:
             return False
         has_weights = find_column(data, WEIGHT_NAMES) is not None and data.shape[1] <= 4
         return data.shape[0] != data.shape[1] or has_weights or not is_numeric
-    if not (isinstance(data, list) and data and isinstance(data[0], tuple)):
-        return False
-    if len(data) != len(data[0]) or any(isinstance(cell, str | dict) for cell in data[0]):
+    if type(data).__name__.endswith(("EdgeView", "EdgeDataView")):  # NetworkX's graph.edges
         return True
+    first = data[0] if isinstance(data, list) and data else None
+    if isinstance(first, tuple | list) and any(isinstance(cell, str | dict) for cell in first):
+        return True
+    if not isinstance(first, tuple) or len(data) != len(first):
+        return isinstance(first, tuple)
     if not np.array_equal(data, np.transpose(data)):
         remedy = "Set layout='edges' or layout='matrix'"
         raise unclear(pd.DataFrame(data), "It is unclear whether these tuples are edges", remedy)

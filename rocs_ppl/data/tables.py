@@ -8,6 +8,7 @@ import pandas as pd
 from rocs_ppl.data.cells import text_grid
 from rocs_ppl.data.choices import Choices, unclear
 from rocs_ppl.data.columns import find_column, listed, named_column
+from rocs_ppl.data.ends import end_columns
 from rocs_ppl.data.formats import TABLE_READERS
 from rocs_ppl.data.grid import Grid
 from rocs_ppl.data.headers import (
@@ -18,7 +19,6 @@ from rocs_ppl.data.headers import (
     without_titles,
 )
 from rocs_ppl.data.nodes import NodeIndex, as_index
-from rocs_ppl.data.roles import end_columns
 from rocs_ppl.data.source import FilePath, Source, reading
 from rocs_ppl.data.spellings import check_gaps_are_marked, check_spellings
 from rocs_ppl.data.vocabulary import LABEL_NAMES, NODE_NAMES

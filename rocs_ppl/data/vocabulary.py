@@ -6,6 +6,7 @@ END_NAMES = [("source", "target"), ("from", "to"), ("src", "dst"), ("sender", "r
 ROLES = [
     *END_NAMES,
     *(("src", "tgt"), ("src", "dest"), ("sender", "recipient"), ("head", "tail")),
+    *(("source", "dest"), ("source", "destination")),
     *(("origin", "destination"), ("ego", "alter"), ("subject", "object"), ("parent", "child")),
     *(("1", "2"), ("a", "b"), ("i", "j"), ("u", "v")),
 ]
@@ -16,14 +17,14 @@ WEIGHT_NAMES = [
 NODE_NAMES = ["node", "id", "nodeid", "name"]
 LABEL_NAMES = ["label", "class"]
 
-_NODES = "node|vertex|user|item|person|actor|author|drug|compound|protein|gene|interactor"
+_NODES = "node|vertex|user|item|person|actor|author|drug|compound|protein|gene|interactor|movie"
 NODE_WORD = re.compile(rf"({_NODES})?(id|name|symbol)?")
-_WORDS = [name for pair in ROLES for name in pair] + WEIGHT_NAMES + NODE_NAMES + LABEL_NAMES
+_WORDS = [name for pair in END_NAMES for name in pair] + WEIGHT_NAMES + NODE_NAMES + LABEL_NAMES
 HEADER_WORD = re.compile(
-    rf"({_NODES}|row|column|{'|'.join(word for word in _WORDS if len(word) > 1)})"
-    r"(id|name|node|s|[ab]|\d)?"
+    rf"({_NODES}|row|column|ego|alter|origin|destination|head|tail|time|timestamp|"
+    rf"{'|'.join(word for word in _WORDS if len(word) > 1)})(id|name|node|s|[ab]|\d)?"
 )
-BOOKKEEPING = re.compile(r"(date)?time(stamp)?|date|year|day|key|index|edgeid|unnamed\d+")
+BOOKKEEPING = re.compile(r"ts?|(date)?time(stamp)?|date|year|day|key|index|edgeid|unnamed\d+")
 KIND_OF_EDGE = re.compile(r"(edge)?(type|kind)|layer|relation(ship)?|interaction|predicate")
 DISTANCE = re.compile(r".*(distance|length|cost).*|dist")
 DEFAULT_NAME = re.compile(r"(v|x|col|column)?\d+")

@@ -83,7 +83,7 @@ def test_options_describe_a_bipartite_network():
         ("signed.csv", "use rocs classify"),
         ("half.csv", "Set --undirected if"),
         ("votes.csv --source giver --target taker", "with --weight, or set --no-weight"),
-        ("times.txt", "as in --source 2 --target 3."),
+        ("times.txt", "as in --source 2 --target 3, or --source 1 --target 2 if"),
         ("films.csv", "Set --bipartite if the columns number different things, or else --no-bip"),
         ("edges.csv --bipartite --nodes nodes.csv", "use --row-nodes"),
         ("edges.csv --row-nodes nodes.csv", "need --bipartite"),

@@ -1,4 +1,4 @@
-"""Each way in which a table was once read as another network."""
+"""Tables that could be taken for another network are read rightly, or asked about."""
 
 import ast
 import re
@@ -40,6 +40,7 @@ def pairs(text):
         ("source,target,key\na,b,0\na,b,1\nb,c,0\n", "a-b b-c"),
         ("source,target,distance\na,b,2\nb,c,0.5\n", "a-b b-c"),
         ("1::10::5::900\n2::11::5::901\n", "1-10 11-2"),
+        ("1 2 3\n3 4 1\n", "1-2 3-4"),
         ("V1,V2,V3\na,b,1\nb,c,0\n", "a-b"),
         ("citing,cited\n1,2\n2,3\n", "1-2 2-3"),
         ("id,friend\nann,bob\nbob,cy\n", "ann-bob bob-cy"),
@@ -65,6 +66,10 @@ def test_what_is_plain_is_read(write, links, text, expected):
     ("text", "advice", "expected"),
     [
         ("20 1 2\n40 1 2\n60 2 3\n80 1 3\n", "source=2, target=3", "1-2 2-3 1-3"),
+        ("20 0 1\n40 0 1\n60 1 2\n", "source=2, target=3", "0-1 1-2"),
+        ("900 11 12\n920 13 14\n940 15 16\n", "source=2, target=3", "11-12 13-14 15-16"),
+        ("a\tlikes\tb\nc\tlikes\td\n", "source=1, target=3", "a-b c-d"),
+        ("uid,iid\n1,1\n1,2\n", "bipartite=True", "1-1 1-2"),
         ("7 50 8\n8 50 9\n9 60 7\n", "source=1, target=3", "7-8 8-9 7-9"),
         ("20 5 6 A B\n40 6 7 B A\n60 7 5 A A\n", "source=2, target=3", "5-6 6-7 5-7"),
         ("a,b,,9,x\nb,c,7,,\nc,a,,,y\n", "source=1, target=2", "a-b b-c a-c"),
@@ -115,6 +120,7 @@ def test_a_file_that_states_its_kind_is_believed(write, links, text, kind, expec
         ("from,to\na,b\nc,#N/A\n", r"'#N/A' \(line 3, column 'to'\) is a spreadsheet's error"),
         ("#ann,bob\nbob,cy\ncy,dee\n", "unclear whether line 1 is a comment"),
         ("d,p,x,y\nd1,p1,A,B\nd2,p2,B,A\nd3,p3,A,B\n", "unclear which two columns"),
+        ("user,item,plays\n11,5,4\n11,2,3\n12,4,5\n", "source='user', target='item'"),
         ("source,target\na,b,1\nb,c,1\n", "Give every column a heading"),
     ],
 )
@@ -167,6 +173,8 @@ def test_edges_held_as_other_libraries_hold_them():
     with pytest.raises(ValueError, match=r"edges\.T"):
         Network.from_edges(edge_index)
     assert Network.from_edges(edge_index.T).num_edges == 5
+    tagged = pd.DataFrame({"giver": ["a", "b"], "tags": [[1], [2]], "taker": ["b", "c"]})
+    assert Network.from_edges(tagged).nodes == ["a", "b", "c"]
     multigraph = nx.MultiGraph([(0, 1), (0, 1), (1, 2)])
     assert Network.from_edges(multigraph.edges).num_edges == 2
 
@@ -191,7 +199,7 @@ SIGNED = {"source": ["a", "b"], "target": ["b", "c"]}
 def test_signs_are_honoured_from_a_file_a_table_and_a_graph(write, column):
     table = pd.DataFrame(SIGNED | column)
     graph = nx.from_pandas_edgelist(table, edge_attr=True)
-    for given in (table, graph, list(graph.edges(data=True)), write(table.to_csv(index=False))):
+    for given in (table, graph, graph.edges(data=True), write(table.to_csv(index=False))):
         assert signs(MixedGraph.from_signed(given)) == [2, 0, -2]
 
 
