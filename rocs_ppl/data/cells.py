@@ -20,7 +20,7 @@ _EXCEL_HINT = re.compile(r"\Asep=.(?=\n)")
 _PREAMBLE = re.compile(r"(?:[#%].*\n|[ \t]*\n)*+")
 _COMMENT = re.compile(r"^[#%].*", re.MULTILINE)
 _SPACED_COMMENT = re.compile(r"^[#%](?!\w).*", re.MULTILINE)
-_TAG_IN_SECOND_CELL = re.compile(r'^[^\s,;#%][^\s,;]*[,;\t ]"?#\w', re.MULTILINE)
+_TAG_IN_SECOND_CELL = re.compile(r'^[^\s,;]+[,;\t ]"?#\w', re.MULTILINE)
 _NETWORKX_DATA = re.compile(r"[ \t,]\{(?:.*'weight': (?:[\w.]+\()?([^,)}]+))?.*\}$", re.MULTILINE)
 
 
@@ -60,7 +60,7 @@ def text_grid(source: Source, names: pd.Index | None = None) -> Grid:
     lacks_heading = is_quoted and set(widths[1:]) == {widths[0] + 1} and cells.iat[0, -1] == ""
     if lacks_heading and (delimiter == " " or cells.iloc[1:, 0].str.isdecimal().all()):
         cells.iloc[0] = np.roll(cells.iloc[0].to_numpy(), 1)
-    above = _PREAMBLE.match(whole)[0].split("\n")[: cells.index[0] - 1]  # type: ignore[index]
+    above = _preamble(whole).split("\n")[: cells.index[0] - 1]
     return Grid(cells, [line for line in above if line.strip()], delimiter)
 
 
@@ -79,15 +79,15 @@ def _without_comments(text: str) -> str:
     if "#" not in text and "%" not in text:
         return text
     text = _SPACED_COMMENT.sub("", text)
-    first_row = re.search(r"(?m)^[^#%\n]", text)
-    if not first_row or _TAG_IN_SECOND_CELL.search(text):
-        return text
-    lines = _first_lines(text[first_row.start() :])
+    lines = _first_lines(text)
     untagged = [line for line in lines if line[0] not in "#%"]
-    if 2 * len(untagged) < len(lines) or not untagged:
+    if 2 * len(untagged) < len(lines) or not untagged or _TAG_IN_SECOND_CELL.search(text):
         return text
-    delimiter = _find_delimiter(untagged)
-    for tagged in _COMMENT.finditer(text, first_row.start()):
+    delimiter, above = _find_delimiter(untagged), len(_preamble(text).rstrip())
+    for tagged in _COMMENT.finditer(text):
+        # Above the rows, a comment may be the header, or prose with as many words.
+        if tagged.start() < above and (delimiter == " " or tagged.end() >= above):
+            continue
         if len({len(split([line], delimiter)[0]) for line in (tagged[0], untagged[-1])}) == 1:
             raise unclear_comment(text.count("\n", 0, tagged.start()) + 1, tagged[0])
     return _COMMENT.sub("", text)
@@ -99,6 +99,10 @@ def unclear_comment(number: int, line: str) -> ValueError:
         f"It is unclear whether line {number} is a comment: {line[:40]!r}. Put a space after the "
         f"{line[0]} if it is, or else double quotes around the name."
     )
+
+
+def _preamble(text: str) -> str:
+    return found[0] if (found := _PREAMBLE.match(text)) else ""
 
 
 def _first_lines(text: str) -> list[str]:

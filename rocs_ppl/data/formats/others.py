@@ -27,8 +27,8 @@ _NOT_READ = {
 # How files start that a reader of tables would make nonsense of, and what to do instead.
 _EXPORT = "Export the network as CSV or GraphML"
 _OPENINGS = [
-    ("UCINET DL, which is not read", r"dl(\s*\n|[\s,]+(n[rcm]?\s*=|n\s+\d|format))", _EXPORT),
-    ("Graphviz, which is not read", r"(strict )?(di)?graph\b[^\n,]*\{", _EXPORT),
+    ("UCINET DL, which is not read", r"dl[\s,]+(n[rcm]?\s*=|n\s+\d|format)", _EXPORT),
+    ("Graphviz, which is not read", r"(strict )?(di)?graph\b[^\n,]*\{(?![}'])", _EXPORT),
     ("JSON, which is not read", r'\[?\s*\{\s*"|\[\s*\[', _EXPORT),
     ("a web page", r"<(!doctype html|html)", "Download the file itself"),
     ("XML", r"<(\?xml|graphml|gexf)", "If it is GraphML or GEXF, name it .graphml or .gexf"),

@@ -42,12 +42,13 @@ def read_pajek(source: Source) -> Graph:
     numbers, labels = _vertices(vertices.lines, size)
     places = {name: place for names in (labels, numbers) for place, name in enumerate(names)}
     is_two_mode = 0 < num_rows < size
-    edges = pd.concat(
+    parts = [
         _matrix(section, size, num_rows * is_two_mode)
         if section.kind == "matrix"
         else _pairs(section, places)
         for section in sections
-    )
+    ]
+    edges = pd.concat([part for part in parts if len(part)] or parts[:1])
     sources, targets = (edges[end].to_numpy(dtype=np.int64) for end in ("source", "target"))
     return Graph(
         numbers,
