@@ -12,6 +12,7 @@ from rocs_ppl.data.vocabulary import END_NAMES, HEADER_WORD
 
 _SAMPLE_ROWS = 500
 _MAX_TITLE_ROWS = 10
+_LONGEST_HEADER = 100_000  # the csv module refuses a longer cell
 
 
 def names_usual_ends(row: np.ndarray) -> bool:
@@ -39,7 +40,7 @@ def without_titles(cells: pd.DataFrame) -> pd.DataFrame:
 def with_commented_header(grid: Grid, expected: bool) -> Grid:
     """Make the last comment the header, if it fits the columns and is no prose."""
     cells, comments, delimiter, _ = grid
-    line = comments[-1] if comments else ""
+    line = comments[-1][:_LONGEST_HEADER] if comments else ""
     names = [clean(name) for row in split([line.lstrip("#% ")], delimiter or ",") for name in row]
     if len(names) != cells.shape[1] or (own := has_header(cells, 2, None)):
         return grid

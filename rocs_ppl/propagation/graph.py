@@ -1,5 +1,6 @@
 """The mixed graph: similar and dissimilar edges on one set of nodes."""
 
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -168,6 +169,8 @@ def _unsigned(data: Any, kind: str) -> Adjacency:
         if data.num_dissimilar:
             raise ValueError(f"The {kind} graph is a MixedGraph with dissimilar edges of its own.")
         return Adjacency(data.node_index, [data.similar], named=True)
+    if kind == "dissimilar" and isinstance(data, Edges) and (data.weights <= 0).all():
+        data = replace(data, weights=-data.weights)  # cut from a signed graph, with its signs
     graph = as_adjacency(data)
     for matrix in graph.matrices:
         if matrix.data.min(initial=0) < 0:

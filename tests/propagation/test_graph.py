@@ -152,3 +152,17 @@ def test_the_oracle_moves_only_unlike_edges_between_unlabelled_nodes():
     sources, targets = graph.dissimilar.nonzero()
     assert (sources % 2 != targets % 2).all()
     assert sources.min() >= 2
+
+
+def test_dissimilar_edges_may_keep_their_signs():
+    graph = rp.MixedGraph(nx.Graph([("a", "b")]), nx.Graph([("b", "c", {"sign": -1})]))
+    assert (graph.num_similar, graph.dissimilar[1, 2]) == (1, 1)
+
+
+def test_a_file_is_a_graph(tmp_path):
+    (path := tmp_path / "edges.csv").write_text("from,to,sign\na,b,+\nb,c,-\nc,c,+\nb,a,+\n")
+    assert rp.wvrn_mg(path, {"a": "x", "c": "y"}).labels["b"] == "x"
+    assert str(rp.MixedGraph.from_signed(path)).splitlines()[1:] == [
+        "Read 4 edges as undirected: 1 self-loop (dropped), 1 repeat (merged), 0 zeros.",
+        "Nodes from columns 'from', 'to'; weights from 'sign'.",
+    ]

@@ -58,7 +58,7 @@ def read_pajek(source: Source) -> Graph:
         one_way=edges["one_way"].to_numpy(dtype=bool),
         sides=[place >= num_rows for place in range(size)] if is_two_mode else None,
         is_two_mode=is_two_mode,
-    ).named_by("label", labels)
+    ).named_by("label", [] if labels == numbers else labels)
 
 
 def _networks(text: str) -> dict[str, list[_Section]]:
