@@ -38,7 +38,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         return 141
     except OSError as error:
         _report("error", f"{error.filename}: {error.strerror}." if error.filename else error)
-    except (ValueError, MemoryError) as error:
+    except (ValueError, FloatingPointError, MemoryError) as error:
         _report("error", str(error) or "Out of memory.")
     except KeyboardInterrupt:
         _report("error", "Interrupted.")

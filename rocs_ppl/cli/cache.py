@@ -27,6 +27,8 @@ def cache_compiled_code() -> None:
         with suppress(OSError):  # another run may be pruning too
             _prune(folder)
     os.environ.setdefault("JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS", "0")
+    # JAX 0.10.1 logs two pages of false alarms about the processor for each entry that it loads.
+    os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
 
 
 def _prune(folder: Path) -> None:

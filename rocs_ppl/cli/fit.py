@@ -56,9 +56,15 @@ def add_parser(subparsers: Any) -> None:
     model = parser.add_argument_group("the model")
     model.add_argument(
         "--link",
-        choices=("auto", "logistic", "poisson"),
+        metavar="NAME",
         default="auto",
-        help="the link function (default: chosen by the network's size)",
+        help="logistic or poisson (default: chosen by the network's size)",
+    )
+    model.add_argument(
+        "--interactions",
+        metavar="FORM",
+        default="auto",
+        help="the prior of the weights between clusters: sparse (the default), full or diagonal",
     )
     model.add_argument(
         "--no-relevance", dest="relevance", action="store_false", help="treat no node as noise"
@@ -95,7 +101,7 @@ def run(args: argparse.Namespace) -> int:
     from rocs_ppl.data.files import write_csv
 
     model = rp.ROCS(
-        link=args.link, relevance=args.relevance, alpha=args.alpha, max_clusters=args.max_clusters
+        args.link, args.relevance, args.alpha, args.max_clusters, interactions=args.interactions
     )
     chosen = {name: value for name in _SAMPLING if (value := getattr(args, name)) is not None}
     fit = model.fit(network, seed=args.seed, progress=not args.quiet, **chosen)

@@ -13,6 +13,7 @@ import numpy as np
 from joblib.externals.loky import get_reusable_executor
 from tqdm.auto import tqdm
 
+from rocs_ppl.data.interrupts import interrupts_deferred, sigterm_as_interrupt
 from rocs_ppl.data.network import Network
 from rocs_ppl.exceptions import ConvergenceWarning
 from rocs_ppl.fitting import effort
@@ -65,7 +66,7 @@ def sample(
     controls = replace(controls, executor=_safe_for_jax(controls.executor))
     sampling = _Sampling(network, layout, record, controls, checkpoint, run)
     checkpoint.begin(lambda: sampling.fit("running"))
-    with sampling.bar:
+    with sampling.bar, sigterm_as_interrupt():
         try:
             ending = sampling.finish()
         except KeyboardInterrupt:
@@ -79,7 +80,8 @@ def sample(
             stacklevel=3,
         )
     fit = sampling.fit(ending)
-    checkpoint.save(fit)
+    with interrupts_deferred():
+        checkpoint.save(fit)
     return fit
 
 

@@ -72,7 +72,7 @@ def _dense(settings: Settings, network: Network, family: Family, similarities: l
     wanted = (17 + 0.7 * np.sqrt(network.num_edges)) * (2.2 if any(smoothed) else 1 + has_more)
     cross = design.is_sparse and blocks.links_cross(network.kind, adjacency)
     if design.is_sparse and not design.max_clusters:
-        wanted = max(wanted, _slots_wanted(network, cross, _MOST_SPARSE_SLOTS, 0.0))
+        wanted = max(wanted, 1.5 * _slots_wanted(network, cross, _MOST_SPARSE_SLOTS, 0.0))
     capacity = design.max_clusters or capacity_for(wanted)
     return Layout(Target(design, engine), Starter(design, adjacency, smoothed, capacity, cross))
 

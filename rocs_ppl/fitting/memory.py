@@ -1,8 +1,7 @@
 """What a fit will need, estimated before any of it is taken."""
 
-import psutil
-
 from rocs_ppl.blockmodel.families.family import Family
+from rocs_ppl.data.limits import available_memory
 from rocs_ppl.data.network import Network
 
 # Bytes, from the peak memory of fits on two cores.
@@ -63,9 +62,9 @@ def check_chains(
 
 
 def _check(needed: int, subject: str, remedy: str) -> None:
-    total = psutil.virtual_memory().total
+    total = available_memory()
     if needed > total:
         raise ValueError(
-            f"{subject} needs about {needed / _GIB:,.1f} GiB of memory, and this machine has "
-            f"{total / _GIB:,.1f} GiB. {remedy}"
+            f"{subject} needs about {needed / _GIB:,.1f} GiB of memory, and this process has "
+            f"{total / _GIB:,.1f} GiB left. {remedy}"
         )

@@ -56,7 +56,8 @@ def _dense(layout: Layout, network: Network) -> tuple[Schedule, int]:
     work = (partners + voters + 250 * num_nodes(network)) * (layout.starter.capacity + 16)
     budget = int(np.clip(_DENSE_WORK / work, 2400, _MOST_DENSE_SWEEPS))
     if layout.target.design.is_sparse:
-        length = max(budget // 32, 300)
+        # A small network's chains can cross between modes, and a large one's only add up.
+        length = max(budget**2 // 1_000_000, 300)
         num_warmup, num_samples = min(length // 2, 400), 25 if length < 1000 else 50
     else:  # these chains start far from a mode, and need their length
         length = budget // 4

@@ -79,7 +79,7 @@ def arrange(fit: Any, network: Network | None) -> list[Arrangement]:
         table.index.equals(nodes) or table.index.equals(pd.RangeIndex(len(nodes)))
         for (table, _), nodes in zip(sides, wanted, strict=True)
     ):
-        raise ValueError(f"The fit's nodes are not those of {network}, in the same order.")
+        raise ValueError(f"The fit's nodes are not those of {network!r}, in the same order.")
     links = network.sparse_adjacency()
     if len(sides) == 1:
         return [_arrange(*sides[0], links.maximum(links.T))]

@@ -217,7 +217,7 @@ class Fit(ClusterResults):
         if self._pooled.shape[0] < 2:
             raise ValueError("Stability compares chains, and this fit has one.")
         found = self._stability if self._is_small else self._compare_halves(with_links=True)
-        return pd.Series(found._asdict(), name="stability").dropna()
+        return pd.Series(found._asdict(), name="stability").drop("link_gap").dropna()
 
     def interactions(self) -> pd.DataFrame:
         """The mean weights W from each of `clusters` to each; NaN if no draw has both."""

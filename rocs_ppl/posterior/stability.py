@@ -17,7 +17,8 @@ ENOUGH = 0.9
 NUM_TOP_LINKS = 100
 
 _NUM_CANDIDATES = 1000
-_INTERVAL = 0.05, 0.95
+_TIED = 0.01
+_INTERVAL, _ENOUGH_OVERLAP = (0.05, 0.95), 0.75
 
 
 class Stability(NamedTuple):
@@ -29,10 +30,17 @@ class Stability(NamedTuple):
     """The share of their top links that the halves have in common."""
     coefficients: float = np.nan
     """The overlap of their intervals over the union, for the least stable coefficient."""
+    link_gap: float = np.nan
+    """How much less likely a half finds the other's remaining top links than its own, on average."""
+
+    @property
+    def links_are_tied(self) -> bool:
+        return self.top_links < ENOUGH and self.link_gap <= _TIED
 
     @property
     def is_enough(self) -> bool:
-        return self.clusters >= ENOUGH and not (self.top_links < ENOUGH or self.coefficients < 0.75)
+        links_differ = self.top_links < ENOUGH and not self.links_are_tied
+        return self.clusters >= ENOUGH and not (links_differ or self.coefficients < _ENOUGH_OVERLAP)
 
 
 def compare(
@@ -42,10 +50,12 @@ def compare(
     if samples.shape[0] < 2:
         return Stability()
     halves = np.array_split(np.arange(samples.shape[0]), 2)
+    shared, gap = _top_links(samples, network, halves) if with_links else (np.nan, np.nan)
     return Stability(
         min(_clusters(columns, halves) for columns in sides),
-        _top_links(samples, network, halves) if with_links else np.nan,
+        shared,
         min((_intervals(draws, halves) for draws in samples.coefficients()), default=np.nan),
+        gap,
     )
 
 
@@ -56,12 +66,17 @@ def _clusters(columns: Columns, halves: list[np.ndarray]) -> float:
     return overlapping_nmi(first, second, range(columns.members.shape[1]))
 
 
-def _top_links(samples: Samples, network: Network, halves: list[np.ndarray]) -> float:
+def _top_links(samples: Samples, network: Network, halves: list[np.ndarray]) -> tuple[float, float]:
     """Each half ranks the pairs that lead overall, which spares a second search."""
     rows, columns, _ = ranking.likeliest(samples, network, _NUM_CANDIDATES, None)
-    means = pair_means(samples, rows, columns)
-    first, second = (np.argsort(-means[half].mean(0))[:NUM_TOP_LINKS] for half in halves)
-    return float(np.isin(first, second).mean()) if len(rows) else np.nan
+    if not len(rows):
+        return np.nan, np.nan
+    by_chain = pair_means(samples, rows, columns)
+    means = [by_chain[half].mean(0) for half in halves]
+    first, second = (np.argsort(-each)[:NUM_TOP_LINKS] for each in means)
+    contrast, shared = means[0] - means[1], np.isin(first, second)
+    gap = (contrast[first].sum() - contrast[second].sum()) / max(2 * np.sum(~shared), 1)
+    return float(shared.mean()), float(gap)
 
 
 def _intervals(draws: np.ndarray, halves: list[np.ndarray]) -> float:

@@ -13,7 +13,7 @@ from scipy import sparse
 from rocs_ppl.blockmodel.families import family_named
 from rocs_ppl.blockmodel.parameters import Parameters, Side
 from rocs_ppl.data.covariates import Covariates
-from rocs_ppl.data.files import atomic_write
+from rocs_ppl.data.files import atomic_buffer
 from rocs_ppl.data.network import Network
 from rocs_ppl.data.nodes import NodeIndex
 from rocs_ppl.gibbs.chain import ChainState
@@ -41,7 +41,7 @@ def write(contents: Contents, path: str | os.PathLike[str]) -> None:
     import h5netcdf
 
     network, samples, record, states = contents
-    with atomic_write(path) as temporary, h5netcdf.File(temporary, "w") as file:
+    with atomic_buffer(path) as buffer, h5netcdf.File(buffer, "w") as file:
         file.attrs.update(format=FORMAT, format_version=FORMAT_VERSION, kind=network.kind)
         file.attrs.update(link=samples.link, record=json.dumps(record._asdict()))
         _write_network(file.create_group("network"), network)

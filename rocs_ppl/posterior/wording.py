@@ -78,8 +78,8 @@ def describe_structure(side: Structure, noun: str = "node", has_covariates: bool
     """The clusters and the relevant nodes of one side."""
     found = f"No cluster of {noun}s holds across the draws."
     if side.sizes:
-        many = len(side.sizes) > _MOST_LISTED
-        sizes = f"{min(side.sizes):,} to {max(side.sizes):,}" if many else _list(side.sizes)
+        many, extremes = len(side.sizes) > _MOST_LISTED, sorted({min(side.sizes), max(side.sizes)})
+        sizes = " to ".join(f"{size:,}" for size in extremes) if many else _list(side.sizes)
         found = f"Found {counted(len(side.sizes), 'cluster')} of {sizes} {noun}s"
         found += f"; {counted(side.num_overlapping, 'node')} in more than one."
     if tentative := side.disputed_clusters:
@@ -123,14 +123,15 @@ def _schedule(record: Record, num_chains: int) -> str:
 def _reliance(summary: Summary) -> list[str]:
     if summary.misses_structure:
         return [
-            "Do not rely on this fit, although its chains agree: plain disjoint groups explain the "
+            "Do not rely on this fit, although its chains give the same answer: plain disjoint groups explain the "
             "links better than any of them does."
         ]
-    clusters, top_links, coefficients = summary.stability
+    clusters, top_links, coefficients, _ = summary.stability
     if np.isnan(clusters):
         return []
     found = [f"the clusters at NMI {clusters:.2f}"]
-    found += [f"{top_links:.0%} of the top links"] * bool(np.isfinite(top_links))
+    tied = " (the others are all but tied with them)" * summary.stability.links_are_tied
+    found += [f"{top_links:.0%} of the top links{tied}"] * bool(np.isfinite(top_links))
     found += [f"{coefficients:.0%} of the coefficients' intervals"] * bool(
         np.isfinite(coefficients)
     )

@@ -47,9 +47,10 @@ class Family:
         """The derivative of `log_lik` in the predictor."""
         return jax.grad(lambda values: self.log_lik(outcomes, values).sum())(predictor)
 
-    def weight_for(self, rates: np.ndarray, background: float) -> np.ndarray:
-        """Roughly the weights that add these rates to a background rate. Starts use it."""
-        return np.log1p(rates / background).clip(0.5, 6.0)
+    def from_rates(self, rates: np.ndarray, background: float) -> tuple[np.ndarray, float]:
+        """Roughly the weights and intercept that add these rates to a background. Starts use it."""
+        background = max(background, np.exp(-6) * (np.median(rates) if len(rates) else 0))
+        return np.log1p(rates / background).clip(0.5, 8.0), np.log(background)
 
     def sparse_priors(self, kind: Kind) -> dict[str, Prior]:
         """The default priors of the model whose W is sparse and nonnegative."""

@@ -24,13 +24,12 @@ class Poisson(Family):
     def probability(self, predictor: Array) -> Array:
         return -jnp.expm1(-predictor)
 
-    def weight_for(self, rates: np.ndarray, background: float) -> np.ndarray:
-        return rates
+    def from_rates(self, rates: np.ndarray, background: float) -> tuple[np.ndarray, float]:
+        return rates, np.log(background)
 
     def sparse_priors(self, kind: Kind) -> dict[str, Prior]:
         return super().sparse_priors(kind) | {
             "alpha": dist.Gamma(1.0, 1.0),
-            "concentration": 12.0,
             "intercept": dist.Normal(-6.0, 4.0),
             "strength_mean": dist.Normal(-1.0, 3.0),
             "strength_scale": dist.Gamma(8.0, 6.0),

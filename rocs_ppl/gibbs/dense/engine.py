@@ -12,7 +12,14 @@ from rocs_ppl.blockmodel import buffet
 from rocs_ppl.blockmodel.design import Design
 from rocs_ppl.blockmodel.parameters import Parameters
 from rocs_ppl.data.kinds import Kind
-from rocs_ppl.gibbs.dense import hamiltonian, interactions, node_scan, order, tallies
+from rocs_ppl.gibbs.dense import (
+    hamiltonian,
+    interactions,
+    node_scan,
+    order,
+    tallies,
+    whole_clusters,
+)
 from rocs_ppl.gibbs.dense.padding import by_side
 from rocs_ppl.gibbs.dense.predictors import all_predictors
 from rocs_ppl.gibbs.move import Move, sometimes
@@ -54,6 +61,8 @@ class DenseEngine:
                 found.append(partial(order.step, side=side))
         if not design.is_sparse:
             return [*found, hamiltonian.step]
+        if design.kind != "bipartite" and len(self.outcomes) <= whole_clusters.MOST_NODES:
+            found.append(whole_clusters.step)
         # Memberships are what mixes slowly, and these two would cost as much as their scan.
         return [
             *found,

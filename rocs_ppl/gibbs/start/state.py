@@ -17,10 +17,12 @@ from rocs_ppl.gibbs.start.neighbourhoods import neighbourhoods
 FILLED_SHARE = 0.75
 """Of the slots, how many a start may take if their number can grow."""
 
+# The dense engine's slots are few, and the prior soon opens a third of them.
+_DENSE_FILLED_SHARE = 0.5
 _SIGNED_WEIGHT = 2.0
 _STEP_SIZE = 0.2
 # A chain stays about as detailed as it starts, so chains in turn take these shares of the cliques.
-_DETAIL = (1 / 4, 1, 1 / 16, 1 / 2, 1 / 32, 1 / 8, 1, 1 / 64)
+_DETAIL = (1 / 2, 1 / 32, 1, 1 / 8)
 
 _Values = tuple[list[np.ndarray], np.ndarray, list[np.ndarray], dict[str, float]]
 """Memberships by side, W, the degree effects by role, and guesses at some scalars."""
@@ -80,7 +82,8 @@ class Starter:
 
     def _from_blocks(self, rng: np.random.Generator, chain: int) -> _Values:
         design, capacity, detail = self.design, self.capacity, _DETAIL[chain % len(_DETAIL)]
-        most = capacity if design.max_clusters else int(FILLED_SHARE * capacity)
+        share = FILLED_SHARE if design.family.adds_rates else _DENSE_FILLED_SHARE
+        most = capacity if design.max_clusters else int(share * capacity)
         found = blocks.find(rng, design.kind, self.adjacency, self.links_cross, most, detail)
         slots = rng.permutation(capacity)
         members = [
@@ -92,12 +95,12 @@ class Starter:
             entries = np.unique(np.vstack([entries, entries[:, ::-1]]), axis=0)
         by_block = [members[end][:, entries[:, end]] for end in (0, -1)]
         fitted = rates.fitted(self.adjacency, by_block, len(members) == 1, design.has_effects)
-        values = design.family.weight_for(fitted.blocks, fitted.background)
+        values, intercept = design.family.from_rates(fitted.blocks, fitted.background)
         effects = [np.log(theta) for theta in fitted.activity]
 
         logs = np.log(values) if len(values) else np.zeros(1)
         within, between = groups(design)
-        guesses = {"intercept": np.log(fitted.background)}
+        guesses = {"intercept": intercept}
         guesses |= {
             side.alpha: (len(logs) + 1) / (np.log(len(effects[0])) + 1) for side in design.sides
         }

@@ -1,0 +1,81 @@
+"""Networks whose right answer is plain, on both sides of the switch between links.
+
+Chains are short and few, to save time; `inference/known_answers.py` fits them with the defaults.
+"""
+
+import networkx as nx
+import numpy as np
+import pytest
+
+import rocs_ppl as rp
+
+LINKS = pytest.mark.parametrize("link", ["logistic", "poisson"])
+
+
+def fit_of(network, link, num_warmup=150):
+    return rp.ROCS(link).fit(network, 2, num_warmup, 20, 4, progress=False)
+
+
+def as_lists(clusters):
+    return sorted(map(sorted, clusters))
+
+
+def runs(count, size):
+    return np.arange(count * size).reshape(count, size).tolist()
+
+
+@LINKS
+@pytest.mark.parametrize("density", [1.0, 0.3])
+def test_two_sides_that_link_only_across(link, density):
+    across = np.random.default_rng(0).random((50, 50)) < density
+    fit = fit_of(np.block([[0 * across, across], [across.T, 0 * across]]), link)
+    assert as_lists(fit.clusters()) == runs(2, 50)
+    chances = fit.predict(np.argwhere(np.ones((100, 100)))).reshape(100, 100)
+    assert chances[:50, :50].mean() < 0.005
+    assert chances[:50, 50:].mean() == pytest.approx(density, abs=0.02)
+    table = fit.cluster_table()
+    assert table["links_to"].tolist() == [1, 0]
+    assert table["density_inside"].tolist() == [0, 0]
+
+
+@LINKS
+def test_directed_layers(link):
+    layers = np.arange(120) // 30
+    arcs = (layers[:, None] + 1 == layers) & (np.random.default_rng(0).random((120, 120)) < 0.35)
+    fit = fit_of(rp.Network(arcs, directed=True), link)
+    assert as_lists(fit.clusters()) == runs(4, 30)
+    top = fit.top_links(100)
+    assert (layers[top.source] + 1 == layers[top.target]).all()
+    assert top.probability.mean() < 0.45
+
+
+@LINKS
+def test_many_small_bipartite_blocks(link):
+    fit = fit_of(rp.Network(np.kron(np.eye(20), np.ones((7, 7))), bipartite=True), link, 60)
+    assert [as_lists(side) for side in fit.clusters()] == [runs(20, 7)] * 2
+    assert all((side > 0.9).all() for side in fit.relevance())
+
+
+@LINKS
+def test_the_karate_clubs_clusters_are_its_factions_and_not_its_hubs(link):
+    graph = nx.karate_club_graph()
+    graph.add_nodes_from(["alone", "also alone"])
+    fit = rp.ROCS(link).fit(graph, 8, 300, 25, 20, progress=False)
+    clubs = [[graph.nodes[node]["club"] for node in cluster] for cluster in fit.clusters()]
+    assert min(map(len, clubs)) > 2
+    majorities = [max(set(club), key=club.count) for club in clubs]
+    assert set(majorities[:2]) == {"Mr. Hi", "Officer"}
+    assert all(club.count(x) >= 0.8 * len(club) for club, x in zip(clubs, majorities, strict=True))
+    assert fit.relevance()[["alone", "also alone"]].tolist() == [0, 0]
+
+
+def test_covariates_that_explain_a_network_are_given_the_credit():
+    rng = np.random.default_rng(0)
+    places = rng.random((71, 2))
+    distances = np.linalg.norm(places[:, None] - places, axis=-1)
+    upper = np.triu(rng.logistic(size=distances.shape) < 1.5 - 8 * distances, 1)
+    fit = fit_of(rp.Network(upper + upper.T, covariates={"distance": distances}), "auto", 400)
+    assert fit.clusters() == []
+    assert "the covariates and degrees explain the rest" in " ".join(str(fit).split())
+    assert "noise" not in str(fit).split("Taking part")[1].split(".")[0]
+    assert 0 < fit.stability()["coefficients"] <= 1
