@@ -4,6 +4,7 @@ import os
 import warnings
 from collections.abc import Iterator
 from concurrent.futures import Executor, ProcessPoolExecutor
+from contextlib import closing
 from dataclasses import dataclass, replace
 from numbers import Real
 from typing import Any
@@ -21,6 +22,7 @@ from rocs_ppl.fitting.checkpoint import Checkpoint, to_fit
 from rocs_ppl.fitting.deadline import Deadline
 from rocs_ppl.fitting.effort import Stage
 from rocs_ppl.fitting.layout import Layout
+from rocs_ppl.fitting.starts import Starts
 from rocs_ppl.gibbs import leg
 from rocs_ppl.gibbs.draws import Draw
 from rocs_ppl.gibbs.runner import Run, rounds
@@ -31,6 +33,7 @@ from rocs_ppl.posterior.summary import LEAST_DRAWS
 # As chains lengthen, draws are thinned to stay within these, over all chains.
 _MOST_DRAWS = 2000
 _MOST_DRAW_BYTES = 500_000_000
+_MOST_EARLY_STARTS = 24
 
 
 @dataclass(frozen=True)
@@ -66,7 +69,7 @@ def sample(
     controls = replace(controls, executor=_safe_for_jax(controls.executor))
     sampling = _Sampling(network, layout, record, controls, checkpoint, run)
     checkpoint.begin(lambda: sampling.fit("running"))
-    with sampling.bar, sigterm_as_interrupt():
+    with sampling.bar, closing(sampling.starts), sigterm_as_interrupt():
         try:
             ending = sampling.finish()
         except KeyboardInterrupt:
@@ -101,7 +104,11 @@ class _Sampling:
         self.stage = Stage(*record.stage or (planned["num_chains"], 1))
         self.length = planned["num_samples"] * planned["thinning"]
         """The sweeps after warm-up that give the planned draws."""
+        self.starts = Starts(layout.starter, record.seed)
         self.run = run or self._started(0, self.stage.num_chains, planned["thinning"])
+        if record.adds_chains:  # compiling leaves a core idle
+            affordable = record.budget // (planned["num_warmup"] + self.length)
+            self.starts.prepare(range(len(self.run.states), min(affordable, _MOST_EARLY_STARTS)))
         style = {"unit": " sweeps", "leave": False, "disable": not controls.progress}
         self.bar = tqdm(desc="Compiling", initial=self.run.sweeps * len(self.run.states), **style)
 
@@ -163,8 +170,9 @@ class _Sampling:
 
     def _started(self, first: int, count: int, thinning: int) -> Run:
         states, seed = [], self.record.seed
+        self.starts.prepare(range(first, self.stage.num_chains))
         for chain in range(first, first + count):
-            states.append(self.layout.starter.of_chain(seed, chain))
+            states.append(self.starts.take(chain))
             if chain == 0 and self.controls.executor is None:  # while the others find their starts
                 with jax.default_device(leg.devices()[0]):
                     leg.start_compiling(states[0], self.layout.target)

@@ -50,4 +50,4 @@ def towards_stability(stage: Stage, record: Record, so_far: Callable[[], Fit]) -
         return None
     if longer and fit.diagnostics()["r_hat"].max() <= MIXING_RHAT:
         return longer[0]
-    return None if fit.summary().is_stable else [*wider, *longer][0]
+    return None if fit.is_stable else [*wider, *longer][0]

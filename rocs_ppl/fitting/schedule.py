@@ -14,6 +14,8 @@ MOST_CHAINS = 64
 # In the dense engine: sweeps times pairs times slots over all chains, about ten seconds of one core.
 _DENSE_WORK = 6.8e10
 _MOST_DENSE_SWEEPS = 64_000
+# With a sparse W, compiling, starts and comparing the chains take a share of that.
+_SPARSE_W_COST = 1.3
 # In the sparse engine: sweeps times links over all chains, and the memory for kept draws.
 _SPARSE_WORK = 5e7
 _DRAWS_BYTES = 600_000_000
@@ -54,8 +56,10 @@ def _dense(layout: Layout, network: Network) -> tuple[Schedule, int]:
     partners = rows * columns * (1 if network.kind == "undirected" else 2)
     voters = sum(len(side) ** 2 for side in layout.target.engine.similarities if side is not None)
     work = (partners + voters + 250 * num_nodes(network)) * (layout.starter.capacity + 16)
+    is_sparse = layout.target.design.is_sparse
+    work *= _SPARSE_W_COST if is_sparse else 1
     budget = int(np.clip(_DENSE_WORK / work, 2400, _MOST_DENSE_SWEEPS))
-    if layout.target.design.is_sparse:
+    if is_sparse:
         # A small network's chains can cross between modes, and a large one's only add up.
         length = max(budget**2 // 1_000_000, 300)
         num_warmup, num_samples = min(length // 2, 400), 25 if length < 1000 else 50

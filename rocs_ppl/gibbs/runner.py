@@ -77,7 +77,7 @@ def rounds(run: Run, target: Target, stop: int, executor: Executor | None = None
                 pool.submit(leg.run, places[chain % len(places)], _key(run, chain), state, course)
                 for chain, state in enumerate(run.states, run.first_chain)
             ]
-            states, draws, waits = zip(*map(_result, futures), strict=True)
+            states, draws, waits = zip(*map(result_of, futures), strict=True)
             elapsed = max(time.perf_counter() - began - max(waits), 1e-6)
             run.update(
                 states=list(states),
@@ -102,7 +102,7 @@ def _key(run: Run, chain: int) -> np.ndarray:
     return np.random.SeedSequence([run.seed, chain]).generate_state(2)
 
 
-def _result(future: Future[Any]) -> Any:
+def result_of(future: Future[Any]) -> Any:
     """Wait in short spells: one long wait can sleep through Ctrl-C."""
     while not future.done():
         wait([future], timeout=0.1)

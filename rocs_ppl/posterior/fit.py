@@ -35,7 +35,7 @@ from rocs_ppl.posterior.probabilities import pair_means
 from rocs_ppl.posterior.quantities import Quantities, monitor
 from rocs_ppl.posterior.record import Record
 from rocs_ppl.posterior.samples import Samples
-from rocs_ppl.posterior.stability import ENOUGH, Stability, compare
+from rocs_ppl.posterior.stability import ENOUGH, Stability, compare, compare_clusters
 from rocs_ppl.posterior.summary import Agreement, Summary, between_chain_error
 from rocs_ppl.posterior.visible import visible
 
@@ -74,6 +74,14 @@ class Fit(ClusterResults):
     def interrupted(self) -> bool:
         """Whether Ctrl-C stopped the sampling."""
         return self.record.ending == "interrupted"
+
+    @property
+    def is_stable(self) -> bool:
+        """Whether two halves of the chains give nearly the same clusters and top links."""
+        if not self._cluster_stability >= ENOUGH:
+            return False
+        # Chains that have converged differ on top links only where those are all but tied.
+        return self.converged or self._stability.is_enough
 
     def predict(self, pairs: Any, *, return_error: bool = False) -> Any:
         """Posterior mean link probabilities.
@@ -305,8 +313,11 @@ class Fit(ClusterResults):
         )
 
     def _compare_halves(self, with_links: bool) -> Stability:
-        columns = [side.columns for side in self._sides]
-        return compare(self._pooled, columns, self.network, with_links)
+        return compare(self._pooled, self.network, self._cluster_stability, with_links)
+
+    @cached_property
+    def _cluster_stability(self) -> float:
+        return float(np.min([compare_clusters(side.columns) for side in self._sides]))
 
     @cached_property
     def _pooled_chains(self) -> np.ndarray:
@@ -354,6 +365,7 @@ class Fit(ClusterResults):
             link_errors=between_chain_error(means),
             truncated=float(np.mean(self.samples.slots_in_use() >= limit)) if limit else 0.0,
             stability=self._stability,
+            is_stable=self.is_stable,
             stuck_chains=self.record.stuck_chains or [],
             misses_structure=(agrees or self.converged)
             and modes.misses_plain_groups(self.samples.log_lik, self.network),

@@ -1,6 +1,5 @@
 """How far two halves of the chains give the same answers."""
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -43,27 +42,28 @@ class Stability(NamedTuple):
         return self.clusters >= ENOUGH and not (links_differ or self.coefficients < _ENOUGH_OVERLAP)
 
 
-def compare(
-    samples: Samples, sides: Sequence[Columns], network: Network, with_links: bool
-) -> Stability:
-    """The first half of the chains with the second. Each has the same mix of starts."""
+def compare(samples: Samples, network: Network, clusters: float, with_links: bool) -> Stability:
+    """Add to `compare_clusters`, which is often enough to show that the halves differ."""
     if samples.shape[0] < 2:
         return Stability()
-    halves = np.array_split(np.arange(samples.shape[0]), 2)
+    halves = _halves(samples.shape[0])
     shared, gap = _top_links(samples, network, halves) if with_links else (np.nan, np.nan)
-    return Stability(
-        min(_clusters(columns, halves) for columns in sides),
-        shared,
-        min((_intervals(draws, halves) for draws in samples.coefficients()), default=np.nan),
-        gap,
-    )
+    overlaps = (_intervals(draws, halves) for draws in samples.coefficients())
+    return Stability(clusters, shared, min(overlaps, default=np.nan), gap)
 
 
-def _clusters(columns: Columns, halves: list[np.ndarray]) -> float:
-    first, second = (estimate(columns.of_chains(half)).members() for half in halves)
+def compare_clusters(columns: Columns) -> float:
+    if columns.shape[0] < 2:
+        return np.nan
+    first, second = (estimate(columns.of_chains(x)).members() for x in _halves(columns.shape[0]))
     if not first and not second:
         return 1.0
     return overlapping_nmi(first, second, range(columns.members.shape[1]))
+
+
+def _halves(num_chains: int) -> list[np.ndarray]:
+    """The first chains and the last, which have about the same mix of starts."""
+    return np.array_split(np.arange(num_chains), 2)
 
 
 def _top_links(samples: Samples, network: Network, halves: list[np.ndarray]) -> tuple[float, float]:

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from rocs_ppl.posterior.clusters import Estimate
-from rocs_ppl.posterior.stability import ENOUGH, Stability
+from rocs_ppl.posterior.stability import Stability
 
 MOST_RHAT = 1.05
 MIXING_RHAT = 1.25
@@ -88,18 +88,13 @@ class Summary(NamedTuple):
     truncated: float
     """The share of draws that use all of ``max_clusters``."""
     stability: Stability
+    is_stable: bool
     stuck_chains: list[int]
     """Those that explain so much less than the others that results leave them out."""
     misses_structure: bool
     """Whether the chains agree, and yet plain disjoint groups explain the links better."""
     has_covariates: bool
     num_chains: int
-
-    @property
-    def is_stable(self) -> bool:
-        """Chains that have converged differ on top links only where those are all but tied."""
-        has_converged = self.agreement.verdict == "agree" and self.stability.clusters >= ENOUGH
-        return has_converged or self.stability.is_enough
 
 
 def between_chain_error(means: np.ndarray) -> np.ndarray:

@@ -39,7 +39,7 @@ def test_what_a_run_does_next(r_hat, is_stable, budget, adds_chains, following):
     fit = SimpleNamespace(
         converged=r_hat < 1.05,
         diagnostics=lambda: pd.DataFrame({"r_hat": [r_hat]}),
-        summary=lambda: SimpleNamespace(is_stable=is_stable),
+        is_stable=is_stable,
     )
     assert effort.towards_stability(Stage(4, 1), record, lambda: fit) == following
 
