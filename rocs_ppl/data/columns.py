@@ -51,9 +51,13 @@ def named_ends(header: Any) -> tuple[int, int] | None:
     return found.pop() if len(found) == 1 else None
 
 
-def is_bare_triple(table: pd.DataFrame) -> bool:
-    """Whether a table has three columns and no header, or only one like V1, V2, V3."""
-    return table.shape[1] == 3 and all(DEFAULT_NAME.fullmatch(plain(name)) for name in table)
+def has_bare_weights(table: pd.DataFrame) -> bool:
+    """Whether the last of three columns holds numbers or signs, under no header or V1, V2, V3."""
+    if table.shape[1] != 3 or not all(DEFAULT_NAME.fullmatch(plain(name)) for name in table):
+        return False
+    third = table.iloc[:500, 2]
+    numbers, is_text = parse_numbers(third)
+    return as_signs(third) is not None or np.isfinite(numbers).sum() >= max(is_text.sum(), 1)
 
 
 def holds_values(column: pd.Series) -> bool:

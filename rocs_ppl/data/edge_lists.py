@@ -13,7 +13,7 @@ from rocs_ppl.data.graphs import as_graph, attribute_table, is_graph
 from rocs_ppl.data.limits import MAX_EDGES, check_size
 from rocs_ppl.data.nodes import NodeIndex, as_index, as_pandas, pair_ends
 from rocs_ppl.data.vocabulary import ONE_WAY
-from rocs_ppl.data.weights import attribute_weights, column_weights
+from rocs_ppl.data.weights import edge_weights
 
 _AS_LISTED = Choices()
 
@@ -36,7 +36,7 @@ def list_edges(edges: Any, choices: Choices = _AS_LISTED) -> Edges:
         [edge[:2] if third else edge for edge, third in zip(edges, thirds, strict=True)]
     )
     given = [{} if not t else t[0] if isinstance(t[0], dict) else {"weight": t[0]} for t in thirds]
-    return _numbered(*ends, *attribute_weights(attribute_table(given), choices), choices)
+    return _numbered(*ends, *edge_weights(attribute_table(given), choices), choices)
 
 
 def _array_table(array: np.ndarray, choices: Choices) -> pd.DataFrame:
@@ -56,7 +56,7 @@ def table_edges(table: pd.DataFrame, ends: tuple[int, int], choices: Choices) ->
     if ends[0] == ends[1]:
         raise ValueError("The source and the target must be different columns.")
     names = table.columns[list(ends)].tolist()
-    weights, note = column_weights(table, ends, choices)
+    weights, note = edge_weights(table, choices, ends)
     note = "; ".join(filter(None, (f"nodes from columns {listed(names)}", note)))
     sources, targets = (as_index(table.iloc[:, end]) for end in ends)
     edges = _numbered(sources, targets, weights, note, choices)

@@ -13,7 +13,7 @@ from rocs_ppl.data.columns import named_ends
 from rocs_ppl.data.graphs import Graph, as_graph, is_graph
 from rocs_ppl.data.limits import MAX_EDGES, MAX_NODES, check_size
 from rocs_ppl.data.nodes import NodeIndex, as_index, as_pandas
-from rocs_ppl.data.weights import attribute_weights
+from rocs_ppl.data.weights import edge_weights
 
 _MOST_EDGE_COLUMNS = 50
 _ORIGINS: dict[Any, Any] = {True: "directed graph", False: "undirected graph", None: "list"}
@@ -116,7 +116,7 @@ def as_edges(data: Any, bipartite: bool = False) -> Edges:
 
 def graph_edges(graph: Graph, choices: Choices) -> Edges:
     """Convert a graph, with the weights that its attributes' names or the user point to."""
-    weights, note = attribute_weights(graph.attributes, choices)
+    weights, note = edge_weights(graph.attributes, choices)
     note = "; ".join(filter(None, (graph.note, note)))
     sources, targets = graph.sources, graph.targets
     if not (graph.is_two_mode if choices.bipartite is None else choices.bipartite):

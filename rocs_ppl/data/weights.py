@@ -1,6 +1,5 @@
 """Which column or attribute holds the weights: the one that the user or its name points to."""
 
-from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -11,8 +10,8 @@ from rocs_ppl.data.choices import Choices, unclear
 from rocs_ppl.data.columns import (
     as_signs,
     find_column,
+    has_bare_weights,
     holds_values,
-    is_bare_triple,
     listed,
     named_column,
     parse_numbers,
@@ -20,48 +19,20 @@ from rocs_ppl.data.columns import (
     require_numbers,
 )
 
-_SAMPLE_ROWS = 500
 _SIZE_NAMES = [name for name in words.WEIGHT_NAMES if name != "sign"]
 
 
-def column_weights(
-    table: pd.DataFrame, ends: tuple[int, int], choices: Choices
+def edge_weights(
+    table: pd.DataFrame, choices: Choices, ends: tuple[int, ...] = ()
 ) -> tuple[np.ndarray, str]:
-    """Return an edge list's weights, and which columns gave them, in words."""
+    """Return the weights, and which columns gave them. A graph's attributes have no `ends`."""
     others = table.iloc[:, [column for column in range(table.shape[1]) if column not in ends]]
-    if choices.weight is None and is_bare_triple(table) and 2 not in ends:
-        third = others.iloc[:, 0]
-        if as_signs(third) is not None or np.isfinite(parse_numbers(third[:_SAMPLE_ROWS])[0]).any():
-            choices = replace(choices, weight=third.name)
-
-    def may_be_weights(name: str, column: pd.Series) -> bool:
-        if name == "id" or words.BOOKKEEPING.fullmatch(name) or not holds_values(column):
-            return False
-        return (choices.signed and column.nunique() > 1) or bool(
-            (parse_numbers(column)[0] <= 0).any()
-        )
-
-    return _weights(table, others, choices, may_be_weights)
-
-
-def attribute_weights(attributes: pd.DataFrame, choices: Choices) -> tuple[np.ndarray, str]:
-    """As `column_weights`, for a graph, whose edges often carry what only a drawing needs."""
-
-    def may_be_weights(name: str, column: pd.Series) -> bool:
-        telling = words.DISTANCE.fullmatch(name) or words.KIND_OF_EDGE.fullmatch(name)
-        return bool(choices.signed and telling and column.astype(str).nunique() > 1)
-
-    return _weights(attributes, attributes, choices, may_be_weights)
-
-
-def _weights(
-    table: pd.DataFrame, others: pd.DataFrame, choices: Choices, may_be_weights: Callable[..., bool]
-) -> tuple[np.ndarray, str]:
-    """Use the column that the user names, or those named as a size and as a sign, or else ask."""
+    if choices.weight is None and set(ends) == {0, 1} and has_bare_weights(table):
+        choices = replace(choices, weight=table.columns[2])
     used = [] if choices.weight is False else _weight_columns(others, choices)
     if choices.weight is None and not used:
-        doubtful = [name for name, column in others.items() if may_be_weights(plain(name), column)]
-        if doubtful:
+        may_matter = _column_may_matter if ends else _attribute_may_matter
+        if doubtful := [n for n, cells in others.items() if may_matter(plain(n), cells, choices)]:
             raise unclear(
                 table,
                 f"It is unclear whether the weights are in {listed(doubtful)}",
@@ -77,6 +48,19 @@ def _weights(
     return weights, "; ".join(
         f"{say} {listed(names)}" for say, names in notes.items() if len(names)
     )
+
+
+def _column_may_matter(name: str, cells: pd.Series, choices: Choices) -> bool:
+    """Whether taking this column for the weights would give another network."""
+    if name == "id" or words.BOOKKEEPING.fullmatch(name) or not holds_values(cells):
+        return False
+    return (choices.signed and cells.nunique() > 1) or bool((parse_numbers(cells)[0] <= 0).any())
+
+
+def _attribute_may_matter(name: str, cells: pd.Series, choices: Choices) -> bool:
+    """Only a telling name counts, since a graph's edges often carry what a drawing needs."""
+    telling = words.DISTANCE.fullmatch(name) or words.KIND_OF_EDGE.fullmatch(name)
+    return bool(choices.signed and telling and cells.astype(str).nunique() > 1)
 
 
 def _weight_columns(others: pd.DataFrame, choices: Choices) -> list[int]:
