@@ -62,33 +62,34 @@ def has_header(cells: pd.DataFrame, num_keys: int, nodes: pd.Index | None) -> bo
     The first `num_keys` columns hold nodes, some of which may be among `nodes`.
     """
     grid = cells.to_numpy()
-    first, keys, below = grid[0], grid[0, :num_keys], grid[1 : _SAMPLE_ROWS + 1]
+    first, keys = grid[0], grid[0, :num_keys]
     if names_usual_ends(first) or (first[0] == "" and len(first) > num_keys):
         return True
     is_known = nodes is not None and nodes.isin(keys).any()
     if is_known and num_keys == 1:
         return False
+    below = grid[(grid != first).any(axis=1)]  # joined files repeat their header
     first_numbers, first_is_text = parse_numbers(first)
-    numbers, is_text = parse_numbers(below)
-    numbered = np.isfinite(first_numbers[:num_keys]).any()
-    numeric_below = ~is_text.any(axis=0) & np.isfinite(numbers).any(axis=0)
-    if not numbered and (first_is_text & numeric_below).any():
-        return True
+    numbers, is_text = parse_numbers(below[:_SAMPLE_ROWS])
     if len(first) > 1 and first.tolist() == [str(number) for number in range(len(first))]:
         return bool(len(below) and is_text[:, 0].all())  # pandas' default column names
-    if numbered or is_known:
+    if np.isfinite(first_numbers[:num_keys]).any():
         return False
-    later = grid[1:, :num_keys][(grid[1:] != first).any(axis=1)]
-    shapes, own = (
-        {re.sub(r"\d+", "0", c) for c in part} for part in (below[:, :num_keys].flat, keys)
+    if (first_is_text & ~is_text.any(axis=0) & np.isfinite(numbers).any(axis=0)).any():
+        return True  # text above numbers
+    # A first node comes again below, if only as n1 does in n2.
+    own, later = (
+        {re.sub(r"\d", "0", name) for name in part.flat}
+        for part in (keys, below[:_SAMPLE_ROWS, :num_keys])
     )
-    if shapes & own or pd.Index(later.ravel(), dtype=object).isin(keys).any():
+    if is_known or own & later or any(key in below[:, :num_keys] for key in keys):
         return False
-    only_codes_below = shapes and all("0" in shape for shape in shapes)
-    are_twins = re.fullmatch(r"(.+)[1a] \1[2b]", " ".join(map(plain, keys)))
-    if only_codes_below or are_twins or named_ends(first) or any(map(_is_header_word, first)):
+    is_above_codes = later and all("0" in name for name in later) and "0" not in "".join(own)
+    is_named = named_ends(first) or any(map(_is_header_word, first))
+    if is_above_codes or is_named or keys.tolist() == ["V1", "V2"]:
         return True
-    return False if np.isfinite(first_numbers).any() or grid.size == num_keys else None
+    is_like_the_rest = np.isfinite(first_numbers).any() or (below == first)[:, first != ""].any()
+    return False if is_like_the_rest or grid.size == num_keys else None
 
 
 def with_header(cells: pd.DataFrame, header: bool) -> pd.DataFrame:
