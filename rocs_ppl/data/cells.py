@@ -14,13 +14,13 @@ from rocs_ppl.data.grid import Grid, as_cells
 from rocs_ppl.data.limits import MAX_TABLE_BYTES, MAX_TABLE_CELLS, check_size
 from rocs_ppl.data.source import Source, parsing
 
-_DELIMITERS = "\t;,|"
 _SAMPLE_LINES = 50
 _EXCEL_HINT = re.compile(r"\Asep=.(?=\n)")
-_PREAMBLE = re.compile(r"(?:[#%].*\n|[ \t]*\n)*+")
 _COMMENT = re.compile(r"^[#%].*", re.MULTILINE)
 _SPACED_COMMENT = re.compile(r"^[#%](?!\w).*", re.MULTILINE)
 _TAG_IN_SECOND_CELL = re.compile(r'^[^\s,;]+[,;\t ]"?#\w', re.MULTILINE)
+_QUOTED = re.compile(r'(?<![^\s,;|])"[^"]*"')
+_SPACED_NUMBERS = re.compile(r"\d+ +\d+\s+-?\d+([.,]\d+)?")
 _NETWORKX_DATA = re.compile(r"[ \t,]\{(?:.*'weight': (?:[\w.]+\()?([^,)}]+))?.*\}$", re.MULTILINE)
 
 
@@ -60,8 +60,8 @@ def text_grid(source: Source, names: pd.Index | None = None) -> Grid:
     lacks_heading = is_quoted and set(widths[1:]) == {widths[0] + 1} and cells.iat[0, -1] == ""
     if lacks_heading and (delimiter == " " or cells.iloc[1:, 0].str.isdecimal().all()):
         cells.iloc[0] = np.roll(cells.iloc[0].to_numpy(), 1)
-    above = _preamble(whole).split("\n")[: cells.index[0] - 1]
-    return Grid(cells, [line for line in above if line.strip()], delimiter)
+    above = whole.split("\n", cells.index[0] - 1)[:-1]
+    return Grid(cells, list(filter(_COMMENT.match, above)), delimiter)
 
 
 def _check_quotes(text: str, separator: str) -> None:
@@ -83,7 +83,8 @@ def _without_comments(text: str) -> str:
     untagged = [line for line in lines if line[0] not in "#%"]
     if 2 * len(untagged) < len(lines) or not untagged or _TAG_IN_SECOND_CELL.search(text):
         return text
-    delimiter, above = _find_delimiter(untagged), len(_preamble(text).rstrip())
+    delimiter, first_row = _find_delimiter(untagged), text.find(f"\n{untagged[0]}")
+    above = 0 if text.startswith(untagged[0]) else len(text[:first_row].rstrip())
     for tagged in _COMMENT.finditer(text):
         # Above the rows, a comment may be the header, or prose with as many words.
         if tagged.start() < above and (delimiter == " " or tagged.end() >= above):
@@ -99,10 +100,6 @@ def unclear_comment(number: int, line: str) -> ValueError:
         f"It is unclear whether line {number} is a comment: {line[:40]!r}. Put a space after the "
         f"{line[0]} if it is, or else double quotes around the name."
     )
-
-
-def _preamble(text: str) -> str:
-    return found[0] if (found := _PREAMBLE.match(text)) else ""
 
 
 def _first_lines(text: str) -> list[str]:
@@ -121,13 +118,12 @@ def split(lines: list[str], delimiter: str) -> list[list[str]]:
 
 
 def _find_delimiter(lines: list[str]) -> str:
-    """Return the delimiter that splits the most lines alike."""
+    """Return the mark that the most lines have equally often, outside quotes."""
+    lines = [_QUOTED.sub("name", line).strip(" ") for line in lines]
 
-    def agreeing(delimiter: str) -> int:
-        widths = [len(row) for row in split(lines, delimiter) if len(row) > 1]
-        return max(Counter(widths).values()) if 2 * len(widths) >= len(lines) and widths else 0
+    def agreeing(mark: str) -> int:
+        counts = Counter(line.count(mark) for line in lines if mark in line)
+        return max(counts.values()) if 2 * counts.total() >= len(lines) else 0
 
-    unquoted = re.sub(r'(?m)(?<![^\s,;|])"[^"\n]*"', "", "\n".join(lines))
-    present = [mark for mark in _DELIMITERS if mark in unquoted]
-    best = max(present, key=agreeing, default=None)
-    return next((mark for mark in (best, " ", "::") if mark and agreeing(mark)), best or ",")
+    best = " " if all(map(_SPACED_NUMBERS.fullmatch, lines)) else max("\t;,|", key=agreeing)
+    return next(filter(agreeing, (best, " ", "::")), ",")
