@@ -179,4 +179,4 @@ def _read_features(path: FilePath, nodes: NodeIndex) -> Any:
     if Source.parse(path).format in MATRIX_READERS:
         with reading(path) as file:
             return MATRIX_READERS[file.format](file)
-    return read_node_table(path, nodes, header_if_unclear=True)
+    return read_node_table(path, nodes, expect_header=True)

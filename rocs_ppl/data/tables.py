@@ -79,7 +79,7 @@ def read_pairs(path: FilePath, rows: NodeIndex, columns: NodeIndex) -> pd.DataFr
 
 
 def read_node_table(
-    path: FilePath, nodes: NodeIndex | None = None, header_if_unclear: bool | None = None
+    path: FilePath, nodes: NodeIndex | None = None, expect_header: bool = False
 ) -> pd.DataFrame:
     """Read a table with a row for each node, as text, indexed by node.
 
@@ -88,20 +88,17 @@ def read_node_table(
     nodes
         Nodes known from elsewhere. They tell a header from data and the column of nodes from the
         others, and a name spelled like one of them becomes that node.
-    header_if_unclear
-        What the first line is when nothing tells; by default that is an error.
+    expect_header
+        Whether the first line is a header when nothing tells; by default that is an error.
     """
     known = None if nodes is None else as_text(nodes)
     with reading(path) as file:
         cells, *_, header = read_grid(file, known)
         header = header or has_header(cells, 1, known)
-        header = header_if_unclear if header is None else header
-        if header is None:
-            raise ValueError(
-                f"It is unclear whether {cells.iat[0, 0]!r} is a node or a header. "
-                "Start the file with a header whose first column is called node."
-            )
-        table = with_header(cells, header)
+        if header is None and not expect_header:
+            doubt = f"It is unclear whether {cells.iat[0, 0]!r} is a node or a header"
+            raise unclear(cells, doubt, "Start the file with a header whose first column is node")
+        table = with_header(cells, header is not False)
         key = _node_column(table, known)
         if key > 0 and table.columns[0] == "" and counts_rows(table.iloc[:, 0]):
             table, key = table.iloc[:, 1:], key - 1
@@ -124,8 +121,12 @@ def _node_column(table: pd.DataFrame, known: pd.Index | None) -> int:
     candidates = [named or 0, *range(min(table.shape[1], 5))]
     matches = [known.isin(table.iloc[:, column]).sum() for column in candidates]
     # Small numbers in any column look like numbered nodes, so the usual column goes first.
-    usual_fits = matches[0] > 0 and (named is not None or table.columns[0] != "")
-    return candidates[0 if usual_fits else int(np.argmax(matches))]
+    if matches[0] and (named is not None or table.columns[0] != ""):
+        return candidates[0]
+    if matches[0] and table.shape[1] > 2 and matches[0] == max(matches[2:]):
+        doubt = "It is unclear whether the first column holds nodes or row numbers"
+        raise unclear(table, doubt, "Give the column of nodes the heading node")
+    return candidates[int(np.argmax(matches))]
 
 
 def read_labels(path: FilePath, nodes: NodeIndex | None = None, label: Any = None) -> pd.Series:
@@ -140,7 +141,7 @@ def read_labels(path: FilePath, nodes: NodeIndex | None = None, label: Any = Non
     label
         The column of classes, if there are several and none is called ``label`` or ``class``.
     """
-    table = read_node_table(path, nodes, header_if_unclear=None if nodes is None else True)
+    table = read_node_table(path, nodes, expect_header=nodes is not None)
     with reading(path):
         column = find_column(table, LABEL_NAMES) if label is None else named_column(table, label)
         if table.shape[1] == 0:
