@@ -16,11 +16,11 @@ def is_matrix(cells: pd.DataFrame) -> bool:
     grid = cells.iloc[:_SAMPLE_ROWS].to_numpy()
     if min(height, width) < 2 or names_usual_ends(grid[0]):
         return False
+    if height == width > 2 and set(grid[0, 1:]) == set(cells.iloc[1:, 0]):
+        return True
     numbers, is_text = parse_numbers(grid[1:, 1:])
     if is_text[:, 0].mean() > 0.5 or is_text.mean() > 0.1:
         return False
-    if height == width > 2 and set(grid[0, 1:]) == set(cells.iloc[1:, 0]):
-        return True
     # In an edge list the second column holds nodes, which are not all 0, 1 or -1.
     like_entries = np.isin(np.nan_to_num(numbers), (-1, 0, 1))
     if named_ends(grid[0]) and not like_entries.all():
@@ -46,16 +46,15 @@ def as_matrix(cells: pd.DataFrame) -> pd.DataFrame | np.ndarray:
     top_is_text, side_is_text = (parse_numbers(labels)[1].any() for labels in (top, side))
     if top[-1] == "" != top[0] and side.is_unique and (top_is_text or top[:-1] == side.tolist()):
         top = ["", *top[:-1]]  # R leaves the corner cell out
-    distinct_top = len(set(top)) == width
-    has_top = top[0] == "" and distinct_top
-    has_top |= parse_numbers(top[1:])[1].any() or (top_is_text and not side_is_text)
-    has_top |= distinct_top and height == width + 1 and width > 2 and not side_is_text
-    has_top |= distinct_top and top[1:] == side.tolist() and top_is_text
-    if has_top:
-        has_side = top[0] == "" or side_is_text or (side.is_unique and 3 < height != width + 1)
-        has_side |= top[1:] == side.tolist()
+    top_is_side = top[1:] == side.tolist()
+    # Numbers are names where they are distinct, and the corner is empty or the rest is square.
+    is_spare = top[0] == "" or (height == width + 1 > 3 and not side_is_text)
+    has_top = parse_numbers(top[1:])[1].any() or (is_spare and len(set(top)) == width)
+    if has_top := has_top or (top_is_text and (top_is_side or not side_is_text)):
+        has_side = top[0] == "" or top_is_side or (side.is_unique and 3 < height != width + 1)
     else:
-        has_side = side_is_text or (cells.iloc[:, 0].is_unique and 2 < height == width - 1)
+        has_side = cells.iloc[:, 0].is_unique and 2 < height == width - 1
+    has_side |= side_is_text
 
     body = cells.iloc[int(has_top) :, int(has_side) :]
     names = top[int(has_side) :] if has_top else range(1 + has_side, width + 1)
