@@ -55,6 +55,11 @@ def pairs(text):
         ('"","X7","X9"\n"7",0,1\n"9",1,0\n', "7-9"),
         ("from,to\n99999,1e+05\n", "1e+05-99999"),
         ('from,to,note\na,b,"two\nlines"\nb,c,\n', "a-b b-c"),
+        ("1 2 0,5\n2 3 1,5\n3 1 0\n", "1-2 2-3"),
+        ("0 1 5\n0 2 7\n", "0-1 0-2"),
+        ("1 2\t5\n2 3\t7\n", "1-2 2-3"),
+        ("giver,taker,sum\nann,bob,1\ngiver,taker,sum\nbob,cy,2\n", "ann-bob bob-cy"),
+        ("V1,V2\nann,bob\ncy,dee\n", "ann-bob cy-dee"),
         ("% sym unweighted\n% 2 3 3\n1 2 1 20\n2 3 1 40\n", "1-2 2-3"),
     ],
 )
@@ -81,6 +86,14 @@ def test_what_is_plain_is_read(write, links, text, expected):
         ("giver,taker\n1,2\n2,3\n", "bipartite=False", "1-2 2-3"),
         ("11::12::5::900\n12::13::4::901\n", "bipartite=True", "11-12 12-13"),
         ("name,team\nann,red\nbob,red\n", "source='name', target='team'", "ann-red bob-red"),
+        ("TP53,MDM2\nBRCA1,BARD1\n", "header=False", "MDM2-TP53 BARD1-BRCA1"),
+        ("teamA,teamB\nteamC,teamD\n", "header=False", "teamA-teamB teamC-teamD"),
+        ("P1,P2\nP04637,Q00987\n", "header=True", "P04637-Q00987"),
+        ("giver,taker\nann,bob\ngiver,taker\nbob,cy\n", "header=True", "ann-bob bob-cy"),
+        ("drug,target,source\nd,p,Bank\ne,q,Bank\n", "source='drug', target='target'", "d-p e-q"),
+        ("shift,room,p,q\nam,A,1,2\npm,B,2,3\npm,A,3,1\n", "source='p', target='q'", "1-2 2-3 1-3"),
+        ("2020-01-01 11 12\n2020-01-02 13 14\n", "source=2, target=3", "11-12 13-14"),
+        ("1 likes 2\n2 likes 3\n", "source=1, target=3", "1-2 2-3"),
         ("0 2 3\n2 0 4\n1 4 0\n", "layout='edges'", "0-2"),
     ],
 )
@@ -115,6 +128,9 @@ def test_a_file_that_states_its_kind_is_believed(write, links, text, kind, expec
         ("Id,Label\nn1,Ann\nn2,Bob\n", "table of nodes"),
         ("node,label\n0,1\n1,2\n2,2\n", "table of nodes"),
         ("id,name,age\nn1,Ann,30\nn2,Bob,41\n", "table of nodes"),
+        ("id,name,age,years\nn1,Ann,3,4\nn2,Bob,4,3\n", "table of nodes"),
+        ("id,group\n0,1\n1,1\n2,0\n3,2\n", "table of nodes"),
+        ("Id,Label,Degree\nann,ann,2\nbob,bob,3\n", "table of nodes"),
         ("from,to\n99999,1e+05\n100000,100001\n", r"'1e\+05' \(line 2.*also written '100000'"),
         ('from,to\nann,bob\n"Big Al,bob\ncy,dee\n"Tiny,ann\n', "Line 3 has a stray quote"),
         ('from,to\n"Big Al,bob\nAl",ann\n', r"\(line 2, column 'from'\) runs over several lines"),
@@ -153,6 +169,18 @@ def test_a_no_break_space_is_a_space(write):
 def test_labels_that_would_invent_a_class(write, text, message):
     with pytest.raises(ValueError, match=message):
         read_labels(write(text), NodeIndex(list("abcd")))
+
+
+def test_row_numbers_are_not_taken_for_numbered_nodes(write):
+    text, nodes = ",user,label\n0,5,x\n1,7,y\n", NodeIndex(range(9))
+    with pytest.raises(ValueError, match=r"nodes or row numbers.*the heading node"):
+        read_labels(write(text), nodes)
+    assert read_labels(write(text.replace("user", "node")), nodes).to_dict() == {5: "x", 7: "y"}
+
+
+def test_an_unknown_first_node_is_not_dropped_as_a_header(write):
+    labels = read_labels(write("Ann,x\nbob,y\ncy,x\n"), NodeIndex(["ann", "bob", "cy", "dee"]))
+    assert labels.index.tolist() == ["Ann", "bob", "cy"]
 
 
 def test_minus_one_is_a_class_where_there_is_something_to_predict(write):

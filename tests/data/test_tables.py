@@ -94,6 +94,7 @@ def test_lookalikes_are_told_apart(write, links, text, expected):
         ("target,weight\na,1\n", "two columns of nodes"),
         ("source,target\na,\xe9\n".encode("cp1252"), "Line 2 is not UTF-8"),
         (CLEAN.encode("utf-16-le"), "not UTF-8"),
+        (",a,b\na,0,#REF!\nb,1,0\n", r"'#REF!' is not a number \(line 2, column 'b'"),
         (",a,b\na,0,1\nx,1,0\n", "'b' is not in the matrix's rows"),
     ],
 )
