@@ -17,7 +17,7 @@ from rocs_ppl.data.kinds import Side, end_of
 from rocs_ppl.plots.arrangement import arrange, network_of
 from rocs_ppl.plots.canvas import axes, inches, plain
 from rocs_ppl.plots.palette import COLOURS, GREY, INK, PALE, SLATE, VERMILION, colour
-from rocs_ppl.plots.positions import MOST_SPRUNG, neighbours_homes, place
+from rocs_ppl.plots.positions import MOST_SPRUNG, near_neighbours, place
 
 if TYPE_CHECKING:
     from rocs_ppl.custom.summary import CustomFit
@@ -72,9 +72,9 @@ def network(
     homes = np.append(ranks, [-1, -1])[found.homes]
     members = (found.memberships[:, clusters[: len(COLOURS)]] > 0.5).astype(float)
     is_noise = found.homes > len(clusters)
-    # Nodes with no cluster of their own are drawn near their neighbours', unless they are noise.
-    all_homes = neighbours_homes(links[:, :size], homes)
-    all_homes[:size] = np.where(is_noise | (homes >= 0), homes, all_homes[:size])
+    all_homes = near_neighbours(
+        links, np.pad(homes, (0, len(nodes) - size), constant_values=-1), is_noise
+    )
     points = place(links, all_homes, members, seed) if pos is None else _given(pos, nodes)
 
     ax, own = _blank(ax), points[:size]

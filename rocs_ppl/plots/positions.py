@@ -7,6 +7,7 @@ from scipy import sparse
 MOST_SPRUNG = 400
 _GOLDEN_ANGLE = np.pi * (3 - np.sqrt(5))
 _CANDIDATES = 12_000
+_LEAST_NOISE_SHARE, _MOST_STEPS = 0.75, 3
 
 
 def place(
@@ -39,10 +40,19 @@ def place(
     return points
 
 
-def neighbours_homes(links: sparse.csr_array, homes: np.ndarray) -> np.ndarray:
-    """For each row of ``links``, the commonest home among the columns it links to, or -1."""
-    votes = links @ _indicators(homes)
-    return np.where(votes.sum(1) > 0, votes.argmax(1), -1)
+def near_neighbours(links: sparse.csr_array, homes: np.ndarray, is_noise: np.ndarray) -> np.ndarray:
+    """Give a node with no home the commonest one among its neighbours, and then theirs in turn.
+
+    ``is_noise`` covers the first nodes. Such a node has none if its neighbours are scattered.
+    """
+    least = np.pad(_LEAST_NOISE_SHARE * is_noise, (0, len(homes) - len(is_noise)))
+    for _ in range(_MOST_STEPS):
+        votes = links @ _indicators(homes)
+        best, total = votes.max(1).toarray(), votes.sum(1)
+        homes = np.where(
+            (homes < 0) & (total > 0) & (best >= least * total), votes.argmax(1), homes
+        )
+    return homes
 
 
 def _indicators(homes: np.ndarray) -> sparse.csr_array:

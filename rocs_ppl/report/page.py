@@ -8,7 +8,7 @@ import pandas as pd
 
 from rocs_ppl import markup
 from rocs_ppl.data.files import atomic_write
-from rocs_ppl.plots.arrangement import Arrangement, arrange
+from rocs_ppl.plots.arrangement import Arrangement, arrange, by_side
 from rocs_ppl.posterior import wording
 from rocs_ppl.report import drawings
 
@@ -55,7 +55,7 @@ def write_report(
     nouns = ["nodes"] if len(sides) == 1 else ["row nodes", "column nodes"]
     lines = wording.paragraphs(fit.record, fit.link, repr(fit.network), fit.summary())
     body = [f"<h1>{markup.text(title)}</h1>", markup.paragraphs(lines), _matrix(fit, sides)]
-    body += map(_clusters, sides, nouns)
+    body += map(_clusters, sides, by_side(fit.cluster_table()), nouns)
     body += _links(fit.top_links(_LINKS) if links is None else links), _chains(fit)
     head = (
         '<meta charset="utf-8"><meta name="viewport" content="width=device-width">'
@@ -81,18 +81,33 @@ def _matrix(fit: "Fit", sides: list[Arrangement]) -> str:
     return _section("The network, ordered by cluster", note, picture)
 
 
-def _clusters(side: Arrangement, noun: str) -> str:
+def _clusters(side: Arrangement, described: pd.DataFrame, noun: str) -> str:
     heading, count = f"Clusters of {noun}", len(side.cluster_order)
     if not count:
         return _section(heading, "None holds across the draws.", _noise(side))
-    rows, members = [], side.memberships > 0.5
-    shared = members.sum(1) > 1
-    for cluster, chances in enumerate(side.memberships[:, :_CLUSTERS].T.toarray()):
-        own = np.flatnonzero(chances > 0.5)
-        surest = own[np.argsort(-chances[own], kind="stable")]
-        rows.append((cluster, len(own), int(shared[own].sum()), _names(side.nodes[surest])))
-    note = "Each row is a cluster and each column a node, in the order above. Darker is likelier."
-    table = markup.table(["cluster", "nodes", "shared", "surest members"], rows)
+    rows = [
+        (
+            f"{row.Index}{' (tentative)' * bool(row.tentative)}",
+            *row[1:5],
+            "" if pd.isna(row.nested_in) else str(row.nested_in),
+            ", ".join(map(str, row.leading_members)),
+        )
+        for row in described.head(_CLUSTERS).itertuples()
+    ]
+    note = (
+        "Each row is a cluster and each column a node, in the order above. Darker is likelier. "
+        "Stability is the share of draws that have the cluster; many lack a tentative one."
+    )
+    header = [
+        "cluster",
+        "nodes",
+        "density inside",
+        "outside",
+        "stability",
+        "within",
+        "leading members",
+    ]
+    table = markup.table(header, rows)
     rest = [f"These are the {_CLUSTERS} largest of {count:,}."] * (count > _CLUSTERS)
     picture = drawings.memberships(side)
     return _section(heading, note, picture, table, markup.paragraphs(rest), _noise(side))
