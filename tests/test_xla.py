@@ -83,7 +83,7 @@ def test_the_installed_jax_does_not_miscompile_a_sum_of_products():
 
 def test_tracing_in_threads_gives_the_program_of_the_main_thread():
     target, starter = lay_out(rp.ROCS(), rp.Network(nx.ring_of_cliques(3, 5)))
-    arguments = np.zeros(2, np.uint32), starter.of_chain(0, 0), target, 0, 0
+    arguments = np.zeros(2, np.uint32), starter.of_chain(0, 0), target, 0, 0, 0
 
     def program(fused):
         sweeps = partial(chain.advance)  # a new function, which no cache knows

@@ -41,11 +41,11 @@ def step(
 
 
 def advance(
-    key: Array, state: ChainState, target: Target, num_warmup: Array, stop: Array
+    key: Array, state: ChainState, target: Target, num_warmup: Array, stop: Array, next_kept: Array
 ) -> tuple[ChainState, Counts, Array]:
     """Sweep until the chain has made ``stop`` sweeps or needs more slots.
 
-    Also gives the last sweep's counts, and the log-likelihood.
+    Also gives the last sweep's counts and, if that was sweep ``next_kept``, the log-likelihood.
     """
 
     def goes_on(carry: tuple[ChainState, Counts]) -> Array:
@@ -59,4 +59,5 @@ def advance(
 
     counts = {name: jnp.zeros(2) for name in once.eval_shape(state)[1]}
     state, counts = jax.lax.while_loop(goes_on, lambda carry: once(carry[0]), (state, counts))
-    return state, counts, target.log_lik(state.params)
+    is_kept = state.sweeps == next_kept
+    return state, counts, jax.lax.cond(is_kept, target.log_lik, lambda _: 0.0, state.params)

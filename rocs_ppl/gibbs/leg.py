@@ -59,7 +59,7 @@ def run(
             waited += time.perf_counter() - began
             num_kept = max(sweeps - course.num_warmup, 0) // course.thinning
             next_kept = course.num_warmup + (num_kept + 1) * course.thinning
-            limits = _whole(course.num_warmup), _whole(min(course.stop, next_kept))
+            limits = map(_whole, (course.num_warmup, min(course.stop, next_kept), next_kept))
             state, counts, log_lik = sweep(key, state, target, *limits)
             _check_finite(state, log_lik)
             if int(state.sweeps) == next_kept:
@@ -69,7 +69,7 @@ def run(
 
 def start_compiling(state: ChainState, target: Target) -> Any:
     """A future for the compiled `chain.advance`."""
-    arguments = np.zeros(2, np.uint32), state, target, _whole(0), _whole(0)
+    arguments = np.zeros(2, np.uint32), state, target, *[_whole(0)] * 3
     return xla.start_compiling(chain.advance, (), arguments, xla.FUSION)
 
 

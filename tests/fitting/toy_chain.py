@@ -7,7 +7,7 @@ FULL_AT = 1000
 """After this sweep a chain reports that it ran out of slots."""
 
 
-def advance(key, state, target, num_warmup, stop):
+def advance(key, state, target, num_warmup, stop, next_kept):
     sweeps = jnp.where(state.sweeps < FULL_AT, jnp.minimum(stop, FULL_AT), stop)
     noise = jnp.sin(key[0] % 1000 + 1.0 * sweeps**2)
     params = state.params._replace(intercept=noise - 3)
