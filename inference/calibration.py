@@ -24,9 +24,8 @@ NUM_BINS = 5
 
 def quantities(params: Parameters) -> dict[str, float]:
     memberships, relevant, _ = (np.asarray(values) for values in params.sides[0])
-    return {
-        name: float(value) for name, value in params.hyper.items() if name != "concentration"
-    } | {
+    fixed = "concentration", "effect_tail"
+    return {name: float(x) for name, x in params.hyper.items() if name not in fixed} | {
         "intercept": float(params.intercept),
         "clusters": memberships.any(0).sum(),
         "memberships": memberships.sum(),

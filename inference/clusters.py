@@ -45,21 +45,17 @@ def power_law(size: int) -> tuple[rp.Network, list[set]]:
 
 
 def peers(network: rp.Network) -> dict[str, list[set]]:
-    """Leiden, and two overlapping methods, each with its library's defaults."""
+    """Leiden, and two overlapping methods from CDlib, each with its library's defaults."""
     import igraph
-    import networkit
     from cdlib import algorithms
 
     random.seed(0)
     np.random.seed(0)  # noqa: NPY002  CDlib draws from NumPy's global generator.
-    networkit.setSeed(0, False)
     graph = nx.from_scipy_sparse_array(network.sparse_adjacency())
     linked = graph.subgraph(node for node, degree in graph.degree if degree).copy()
-    converted = networkit.nxadapter.nx2nk(graph)
-    cover = networkit.community.LFM(converted, networkit.scd.LFMLocal(converted)).run().getCover()
     found = {
         "Leiden": igraph.Graph.from_networkx(graph).community_leiden("modularity", n_iterations=-1),
-        "LFM": [cover.getMembers(subset) for subset in cover.getSubsetIds()],
+        "LPANNI": algorithms.lpanni(linked.copy()).communities,
         "SLPA": algorithms.slpa(linked).communities,
     }
     names = network.rows.index

@@ -71,7 +71,7 @@ def default_device() -> Any:
 
 def jit(function: Callable[..., Any], options: Options = FUSION) -> Any:
     """`jax.jit` with these options, if the default device takes them."""
-    return _jit(function, options) if accepts(options, default_device()) else jax.jit(function)
+    return _jit(function, options if accepts(options, default_device()) else ())
 
 
 @cache
@@ -146,7 +146,8 @@ def sealed(body: Callable[..., Carry]) -> Callable[..., Carry]:
 def _jit(function: Callable[..., Any], options: Options) -> Any:
     @wraps(function)
     def traced(*arguments: Any) -> Any:
-        with _fusing(options == FUSION):
+        # A GPU would otherwise round the factors of a product to three digits.
+        with _fusing(options == FUSION), jax.default_matmul_precision("highest"):
             return function(*arguments)
 
     return jax.jit(traced, compiler_options=dict(options))

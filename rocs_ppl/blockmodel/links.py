@@ -13,7 +13,7 @@ from rocs_ppl.blockmodel.parameters import Parameters
 
 def gains(weights: Array, memberships: Array) -> Array:
     """Each node's u W. A vector of weights stands for a diagonal W."""
-    return memberships * weights if weights.ndim == 1 else memberships @ weights
+    return memberships * weights if weights.ndim == 1 else _product(memberships, weights)
 
 
 def with_covariates(terms: Array, hyper: Mapping[str, Array], covariates: Array | None) -> Array:
@@ -33,7 +33,9 @@ def block_probabilities(
 ) -> Array:
     """P(link) of every row with every column. ``covariates`` are these pairs'."""
     sources, targets = params.sides[0], params.sides[-1]
-    affinity = gains(params.weights, sources.memberships[rows]) @ targets.memberships[columns].T
+    affinity = _product(
+        gains(params.weights, sources.memberships[rows]), targets.memberships[columns].T
+    )
     effects = params.effects[0][rows, None] + params.effects[-1][columns]
     relevant = sources.relevant[rows, None] * targets.relevant[columns]
     return _probabilities(family, params, affinity, effects, relevant, covariates)
@@ -53,6 +55,11 @@ def pair_probabilities(
 def noise_log_likelihood(noise_rate: Array, num_links: Array, num_pairs: Array) -> Array:
     """The log-likelihood of pairs that have an irrelevant node."""
     return num_links * jnp.log(noise_rate) + (num_pairs - num_links) * jnp.log1p(-noise_rate)
+
+
+def _product(left: Array, right: Array) -> Array:
+    """In full precision, which a GPU gives only when asked."""
+    return jnp.matmul(left, right, precision="highest")
 
 
 def _probabilities(
