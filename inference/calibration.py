@@ -15,7 +15,7 @@ from scipy import stats
 import rocs_ppl as rp
 from rocs_ppl.blockmodel.model import from_sites
 from rocs_ppl.blockmodel.parameters import Parameters
-from rocs_ppl.fitting.layout import lay_out
+from rocs_ppl.fitting.plans.choice import plan_for
 
 NUM_NODES = 12
 NUM_DRAWS = 19
@@ -41,7 +41,7 @@ def main() -> None:
     parser.add_argument("--thinning", type=int, default=100)
     args = parser.parse_args()
     model, blank = rp.ROCS(max_clusters=16), rp.Network(np.zeros((NUM_NODES, NUM_NODES)))
-    design = lay_out(model, blank).target.design
+    design = plan_for(model, blank).target.design
     simulate = Predictive(model.numpyro_model(blank, observed=False), num_samples=args.networks)
     simulated, rng, ranks = (
         jax.device_get(simulate(jax.random.key(0))),

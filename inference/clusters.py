@@ -67,7 +67,7 @@ def by_side(result: object) -> tuple:
 
 
 def recurring(first: rp.Fit, second: rp.Fit) -> list[bool]:
-    """For each cluster that a fit does not call tentative, whether the other has nearly the same."""
+    """For each cluster that is not tentative, whether the other fit has nearly the same."""
     sides = zip(
         *map(by_side, (first.clusters(), first.cluster_table(), second.clusters())), strict=True
     )

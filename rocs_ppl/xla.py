@@ -64,7 +64,7 @@ def start_compiling(
 
 def default_device() -> Any:
     """The device on which JAX would compute in this thread."""
-    chosen = jax.config.jax_default_device
+    chosen = jax.config.values["jax_default_device"]
     is_device = not (chosen is None or isinstance(chosen, str))
     return chosen if is_device else jax.local_devices(backend=chosen)[0]
 

@@ -13,7 +13,7 @@ from scipy import sparse
 
 import rocs_ppl as rp
 from rocs_ppl import xla
-from rocs_ppl.fitting.layout import lay_out
+from rocs_ppl.fitting.plans.choice import plan_for
 from rocs_ppl.gibbs import chain, leg
 
 # The loop of sweeps, and in it those of leapfrog steps or random bits. A scan's nest far deeper.
@@ -56,7 +56,7 @@ def test_a_fit_with_large_arrays_is_fused_and_right(size, num_edges):
     model = rp.ROCS(max_clusters=32)
     fit = model.fit(network, 1, 12, 4, 1, progress=False)
     assert rp.overlapping_nmi(fit.clusters(), clusters) > 0.7
-    target, starter = lay_out(model, network)
+    target, starter, *_ = plan_for(model, network)
     depths = loop_depths(leg.start_compiling(starter.of_chain(0, 0), target).result())
     assert max(depths) <= MOST_DEPTH
 
@@ -69,7 +69,7 @@ def test_a_fit_runs_unfused_when_an_option_is_gone(monkeypatch):
     assert not xla.accepts(xla.FUSION, xla.default_device())
     unfused = rp.LFRM().fit(network, *schedule, progress=False)
     np.testing.assert_allclose(unfused.samples.log_lik, fused.samples.log_lik, rtol=1e-3)
-    target, starter = lay_out(rp.LFRM(), network)
+    target, starter, *_ = plan_for(rp.LFRM(), network)
     depths = loop_depths(leg.start_compiling(starter.of_chain(0, 0), target).result())
     assert max(depths) > MOST_DEPTH
 
@@ -82,7 +82,7 @@ def test_the_installed_jax_does_not_miscompile_a_sum_of_products():
 
 
 def test_tracing_in_threads_gives_the_program_of_the_main_thread():
-    target, starter = lay_out(rp.ROCS(), rp.Network(nx.ring_of_cliques(3, 5)))
+    target, starter, *_ = plan_for(rp.ROCS(), rp.Network(nx.ring_of_cliques(3, 5)))
     arguments = np.zeros(2, np.uint32), starter.of_chain(0, 0), target, 0, 0, 0
 
     def program(fused):

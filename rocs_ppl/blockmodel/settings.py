@@ -97,8 +97,8 @@ class Settings:
                 raise ValueError(f"{name} must be a number; it cannot be learned.")
         if foreign := self._given(_FULL_SCALARS if self.is_sparse else _SPARSE_SCALARS):
             raise ValueError(
-                f"{foreign[0]} is no part of this model. A sparse W has {', '.join(_SPARSE_SCALARS)}"
-                f"; a full or diagonal one has {', '.join(_FULL_SCALARS)}."
+                f"{foreign[0]} is no part of this model. A sparse W has "
+                f"{', '.join(_SPARSE_SCALARS)}; any other has {', '.join(_FULL_SCALARS)}."
             )
 
     @property

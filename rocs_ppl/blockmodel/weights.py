@@ -45,8 +45,8 @@ class WeightPrior(NamedTuple):
         within, between = groups(design)
 
         def spread(field: str) -> Array:
-            values = (hyper.get(getattr(group, field), 0.0) for group in (within, between))
-            return jnp.where(is_within, *values).astype(float)
+            own, other = (hyper.get(getattr(group, field), 0.0) for group in (within, between))
+            return jnp.where(is_within, own, other).astype(float)
 
         slab = dist.Normal(spread("mean"), spread("scale"), validate_args=False)
         share = spread("share") if between.share in hyper else None

@@ -14,6 +14,7 @@ from scipy import sparse
 
 from rocs_ppl.blockmodel.design import Design
 from rocs_ppl.data.network import Network
+from rocs_ppl.fitting.plans.plan import Plan
 from rocs_ppl.gibbs.draws import Draw, pack, unpack
 from rocs_ppl.gibbs.runner import Run
 from rocs_ppl.posterior.fit import Fit, load
@@ -31,7 +32,7 @@ class Checkpoint:
     def __init__(self, path: str | os.PathLike[str] | None) -> None:
         self.path, self.due = path, np.inf
 
-    def resume(self, network: Network, design: Design, record: Record) -> tuple[Run, Record] | None:
+    def resume(self, network: Network, plan: Plan, record: Record) -> tuple[Run, Record] | None:
         """The run in the file, which must be of the fit that these arguments describe."""
         if self.path is None or not Path(self.path).exists():
             return None
@@ -40,7 +41,8 @@ class Checkpoint:
             {"seed": each.seed, "budget of sweeps": each.budget} | each.planned
             for each in (saved.record, record)
         )
-        differences = model_differences(saved, design, record.model) or _differences(theirs, ours)
+        differences = model_differences(saved, plan.target.design, record.model)
+        differences = differences or _differences(theirs, ours)
         if not _same_network(saved.network, network):
             differences.insert(0, "network is different")
         if differences:
@@ -48,7 +50,7 @@ class Checkpoint:
                 f"The checkpoint {self.path} belongs to another fit: its "
                 f"{'; its '.join(differences)}. Name another file, or delete this one."
             )
-        return to_run(saved), record._replace(stage=saved.record.stage)
+        return to_run(saved, plan.starter.as_bool), record._replace(stage=saved.record.stage)
 
     def begin(self, so_far: Callable[[], Fit]) -> None:
         """Write once, so that a file that cannot be written is found before the work."""
@@ -91,9 +93,9 @@ def to_fit(run: Run, network: Network, link: str, record: Record) -> Fit:
     return Fit(network, samples, record, states)
 
 
-def to_run(fit: Fit) -> Run:
-    """Invert `to_fit`."""
-    record, as_bool = fit.record, fit.samples.family.adds_rates  # as `Starter` holds memberships
+def to_run(fit: Fit, as_bool: bool = False) -> Run:
+    """Invert `to_fit`. ``as_bool`` is as in `Starter`."""
+    record = fit.record
     states = [state._replace(params=unpack(state.params, as_bool=as_bool)) for state in fit.states]
     draws = fit.samples.chains() if record.num_samples else [[] for _ in states]
     return Run(record.seed, record.num_warmup, record.thinning, states, draws)

@@ -21,7 +21,8 @@ from rocs_ppl.fitting import effort
 from rocs_ppl.fitting.checkpoint import Checkpoint, to_fit
 from rocs_ppl.fitting.deadline import Deadline
 from rocs_ppl.fitting.effort import Stage
-from rocs_ppl.fitting.layout import Layout
+from rocs_ppl.fitting.plans import memory
+from rocs_ppl.fitting.plans.plan import Plan
 from rocs_ppl.fitting.starts import Starts
 from rocs_ppl.gibbs import leg
 from rocs_ppl.gibbs.draws import Draw
@@ -60,14 +61,16 @@ def check_limit(name: str, value: Any, least: float) -> None:
 
 
 def sample(
-    network: Network, layout: Layout, record: Record, controls: Controls, run: Run | None = None
+    network: Network, plan: Plan, record: Record, controls: Controls, run: Run | None = None
 ) -> Fit:
     """Do what ``record`` plans: from ``run``, from the checkpoint, or else from fresh starts."""
+    counts = record.planned["num_chains"], record.planned["num_samples"]
+    memory.check_chains(network, plan.starter.capacity, plan.target.design.diagonal, *counts)
     checkpoint = Checkpoint(controls.checkpoint)
-    if resumed := checkpoint.resume(network, layout.target.design, record):
+    if resumed := checkpoint.resume(network, plan, record):
         run, record = resumed
     controls = replace(controls, executor=_safe_for_jax(controls.executor))
-    sampling = _Sampling(network, layout, record, controls, checkpoint, run)
+    sampling = _Sampling(network, plan, record, controls, checkpoint, run)
     checkpoint.begin(lambda: sampling.fit("running"))
     with sampling.bar, closing(sampling.starts), sigterm_as_interrupt():
         try:
@@ -92,19 +95,19 @@ class _Sampling:
     def __init__(
         self,
         network: Network,
-        layout: Layout,
+        plan: Plan,
         record: Record,
         controls: Controls,
         checkpoint: Checkpoint,
         run: Run | None,
     ) -> None:
-        self.network, self.layout, self.record, self.controls = network, layout, record, controls
+        self.network, self.plan, self.record, self.controls = network, plan, record, controls
         self.checkpoint, self.deadline = checkpoint, Deadline(controls.max_seconds)
         planned = record.planned
         self.stage = Stage(*record.stage or (planned["num_chains"], 1))
         self.length = planned["num_samples"] * planned["thinning"]
         """The sweeps after warm-up that give the planned draws."""
-        self.starts = Starts(layout.starter, record.seed)
+        self.starts = Starts(plan.starter, record.seed)
         self.run = run or self._started(0, self.stage.num_chains, planned["thinning"])
         if record.adds_chains:  # compiling leaves a core idle
             affordable = record.budget // (planned["num_warmup"] + self.length)
@@ -130,7 +133,7 @@ class _Sampling:
 
     def fit(self, ending: Ending) -> Fit:
         record = self.record._replace(ending=ending, stage=list(self.stage))
-        return to_fit(self.run, self.network, self.layout.target.design.family.name, record)
+        return to_fit(self.run, self.network, self.plan.target.design.family.name, record)
 
     def _so_far(self) -> Fit:
         return self.fit("running")
@@ -175,7 +178,7 @@ class _Sampling:
             states.append(self.starts.take(chain))
             if chain == 0 and self.controls.executor is None:  # while the others find their starts
                 with jax.default_device(leg.devices()[0]):
-                    leg.start_compiling(states[0], self.layout.target)
+                    leg.start_compiling(states[0], self.plan.target)
         num_warmup = self.record.planned["num_warmup"]
         return Run(seed, num_warmup, thinning, states, [[] for _ in states], first)
 
@@ -183,7 +186,7 @@ class _Sampling:
         stop, bar = self._stop(), self.bar
         bar.total = self.stage.num_chains * stop
         bar.refresh()
-        for _ in rounds(run, self.layout.target, stop, self.controls.executor):
+        for _ in rounds(run, self.plan.target, stop, self.controls.executor):
             if self.deadline.compiled_at is None:  # or the estimate of time left would be hours
                 bar.unpause()
             bar.set_description(

@@ -6,7 +6,6 @@ Every decision follows from the draws, so a seed fixes them all.
 from collections.abc import Callable
 from typing import NamedTuple
 
-from rocs_ppl.fitting.schedule import MOST_CHAINS
 from rocs_ppl.posterior.fit import Fit
 from rocs_ppl.posterior.record import Record
 from rocs_ppl.posterior.summary import LEAST_DRAWS, MIXING_RHAT
@@ -14,6 +13,7 @@ from rocs_ppl.posterior.summary import LEAST_DRAWS, MIXING_RHAT
 MOST_EFFORT = 32
 """With a target and no time limit, sampling ends at this many times the planned sweeps."""
 
+MOST_CHAINS = 64
 CHAINS_AT_ONCE = 4
 """Chains are added in groups of this many, so that Ctrl-C loses little."""
 

@@ -19,7 +19,8 @@ from rocs_ppl.custom.sweep_kernel import SweepKernel, require_room
 from rocs_ppl.data.edges import as_dense
 from rocs_ppl.data.limits import check_size
 from rocs_ppl.data.network import Network, as_network
-from rocs_ppl.fitting.layout import Layout, lay_out
+from rocs_ppl.fitting.plans.choice import plan_for
+from rocs_ppl.fitting.plans.plan import Plan
 from rocs_ppl.gibbs.slots import capacity_for
 
 MOST_DENSE_PAIRS = 5000**2
@@ -61,16 +62,16 @@ def model_of(settings: Settings, network: Any, observed: bool, num_slots: int | 
     """`ROCS.numpyro_model`, which documents it."""
     network = as_network(network)
     _check_dense(network)
-    layout = lay_out(settings, network)
-    capacity = _capacity(layout, network, num_slots)
-    return BoundModel(layout.target.design, network, settings.use_similarity, capacity, observed)
+    plan = plan_for(settings, network)
+    capacity = _capacity(plan, network, num_slots)
+    return BoundModel(plan.target.design, network, settings.use_similarity, capacity, observed)
 
 
 def kernel_of(settings: Settings, network: Any, num_slots: int | None) -> SweepKernel:
     """`ROCS.numpyro_kernel`, which documents it."""
     network = as_network(network)
-    target, starter = layout = lay_out(settings, network)
-    capacity = _capacity(layout, network, num_slots)
+    target, starter, *_ = plan = plan_for(settings, network)
+    capacity = _capacity(plan, network, num_slots)
     model = BoundModel(target.design, network, settings.use_similarity, capacity, observed=True)
     return SweepKernel(model, jax.device_put(target), replace(starter, capacity=capacity))
 
@@ -79,16 +80,16 @@ def _check_dense(network: Network) -> None:
     check_size(max(network.shape) ** 2, MOST_DENSE_PAIRS, "pairs for a dense NumPyro model")
 
 
-def _capacity(layout: Layout, network: Network, num_slots: int | None) -> int:
+def _capacity(plan: Plan, network: Network, num_slots: int | None) -> int:
     """The slots asked for, or enough for both the prior and most posteriors."""
-    design = layout.target.design
+    design = plan.target.design
     if num_slots is not None:
         check_count("num_slots", num_slots, 1)
         check_size(num_slots, MOST_SLOTS, "slots")
         if design.max_clusters not in (None, num_slots):
             raise ValueError(f"This model has {design.max_clusters} slots: leave num_slots out.")
         return num_slots
-    capacity = layout.starter.capacity
+    capacity = plan.starter.capacity
     if design.max_clusters is not None:
         return capacity
     alpha = design.priors[design.sides[0].alpha]
@@ -96,7 +97,7 @@ def _capacity(layout: Layout, network: Network, num_slots: int | None) -> int:
     concentration = Smoothing.of(design.priors, design.sides[0]).concentration
     harmonic = float(jnp.sum(1 / buffet.plain_totals(max(network.shape), concentration)))
     # A similarity can open more clusters than the plain buffet does.
-    rates = np.asarray(alphas) * harmonic * (1 + any(layout.target.smoothed))
+    rates = np.asarray(alphas) * harmonic * (1 + any(plan.target.smoothed))
     while special.pdtrc(capacity - 1, rates).mean() > _PRIOR_OVERFLOW:
         capacity = capacity_for(capacity + 1)
         if capacity > _MOST_PRIOR_SLOTS:

@@ -13,8 +13,8 @@ from rocs_ppl.blockmodel.parameters import Parameters
 from rocs_ppl.blockmodel.settings import Settings
 from rocs_ppl.data.limits import check_size
 from rocs_ppl.data.network import as_network
-from rocs_ppl.fitting.layout import lay_out
 from rocs_ppl.fitting.numpyro_parts import BoundModel
+from rocs_ppl.fitting.plans.choice import plan_for
 from rocs_ppl.gibbs.draws import Draw
 from rocs_ppl.posterior.checks import Predictive
 from rocs_ppl.posterior.replicates import simulate
@@ -36,7 +36,7 @@ def prior_predictive(
     check_count("num_networks", num_networks, 1)
     network = as_network(network)
     check_size(num_networks * max(network.shape) ** 2, _MOST_PAIRS, "pairs in all the networks")
-    design = lay_out(model, network).target.design
+    design = plan_for(model, network).target.design
     keys = np.random.default_rng(seed).integers(2**32, size=(num_networks, 2), dtype=np.uint32)
     capacity = design.max_clusters or _FIRST_CAPACITY
     while True:

@@ -16,8 +16,8 @@ from rocs_ppl.custom.sweep_kernel import SweepKernel
 from rocs_ppl.data.network import as_network
 from rocs_ppl.fitting import driver, numpyro_parts
 from rocs_ppl.fitting.checkpoint import model_differences, to_run
-from rocs_ppl.fitting.layout import lay_out
-from rocs_ppl.fitting.schedule import Schedule, check_memory, plan
+from rocs_ppl.fitting.plans.choice import plan_for
+from rocs_ppl.fitting.plans.plan import Schedule
 from rocs_ppl.posterior.fit import Fit
 from rocs_ppl.posterior.record import Record
 
@@ -140,13 +140,11 @@ class ROCS(Settings):
             check_count(name, value, 0 if name in ("num_warmup", "seed") else 1)
         controls = driver.Controls(progress, max_seconds, checkpoint, executor)
         network = as_network(network)
-        check_memory(self, network, given)
-        layout = lay_out(self, network)
-        schedule, budget = plan(layout, network, given)
-        record = self._record(layout.target.design, seed, schedule, target_rhat)
-        if target_rhat is None and given.keys() <= {"num_chains"}:
-            record = record._replace(budget=budget, adds_chains=not given)
-        return driver.sample(network, layout, record, controls)
+        plan = plan_for(self, network, **given)
+        record = self._record(plan.target.design, seed, plan.schedule, target_rhat)
+        if self.is_sparse and target_rhat is None and given.keys() <= {"num_chains"}:
+            record = record._replace(budget=plan.budget, adds_chains=not given)
+        return driver.sample(network, plan, record, controls)
 
     def extend(
         self,
@@ -167,8 +165,9 @@ class ROCS(Settings):
         if num_samples is not None:
             check_count("num_samples", num_samples, 1)
         controls = driver.Controls(progress, max_seconds, checkpoint, executor)
-        layout, run, old = lay_out(self, fit.network), to_run(fit), fit.record
-        if differences := model_differences(fit, layout.target.design, repr(self)):
+        plan, old = plan_for(self, fit.network), fit.record
+        run = to_run(fit, plan.starter.as_bool)
+        if differences := model_differences(fit, plan.target.design, repr(self)):
             raise ValueError(
                 f"This fit was made by {old.model}, and {self!r} cannot extend it: its "
                 f"{'; its '.join(differences)}."
@@ -177,8 +176,8 @@ class ROCS(Settings):
             num_samples = max(old.planned["num_samples"] - run.num_samples, 0) or run.num_samples
         total = run.num_samples + num_samples
         schedule = Schedule(len(run.states), run.num_warmup, total, run.thinning)
-        record = self._record(layout.target.design, old.seed, schedule, target_rhat)
-        return driver.sample(fit.network, layout, record, controls, run)
+        record = self._record(plan.target.design, old.seed, schedule, target_rhat)
+        return driver.sample(fit.network, plan, record, controls, run)
 
     def numpyro_model(
         self, network: Any, observed: bool = True, *, num_slots: int | None = None

@@ -1,6 +1,7 @@
 """What a move is, what it reports, and the Metropolis-Hastings decision."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 import jax
@@ -30,6 +31,15 @@ class Info(NamedTuple):
 
 Move = Callable[[Array, Parameters, "Target"], tuple[Parameters, Info]]
 """``(key, params, target)`` to new parameters, in a way that leaves the target invariant."""
+
+
+def scans(scan: Any, reorder: Any, similarities: Sequence[Any]) -> list[Move]:
+    """For each side a scan over its nodes and, under a similarity, a move on their order."""
+    return [
+        partial(move, side=side)
+        for side, similarity in enumerate(similarities)
+        for move in ([scan] if similarity is None else [scan, reorder])
+    ]
 
 
 def sometimes(share: float, move: Move, name: str) -> Move:

@@ -22,7 +22,7 @@ class Samples(NamedTuple):
     covariates: np.ndarray | None = None
     """The network's, by covariate, row and column."""
     counts: Mapping[str, np.ndarray] = {}
-    """By kind of proposal, then chain and draw: how many that sweep accepted, and how many it made."""
+    """By kind of proposal, then chain and draw: how many that sweep accepted and made."""
 
     @classmethod
     def of(cls, link: str, chains: Chains, covariates: Any = None) -> "Samples":

@@ -30,7 +30,7 @@ class Stability(NamedTuple):
     coefficients: float = np.nan
     """The overlap of their intervals over the union, for the least stable coefficient."""
     link_gap: float = np.nan
-    """How much less likely a half finds the other's remaining top links than its own, on average."""
+    """How much likelier a half finds its own remaining top links than the other's, on average."""
 
     @property
     def links_are_tied(self) -> bool:

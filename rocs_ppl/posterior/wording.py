@@ -123,8 +123,8 @@ def _schedule(record: Record, num_chains: int) -> str:
 def _reliance(summary: Summary) -> list[str]:
     if summary.misses_structure:
         return [
-            "Do not rely on this fit, although its chains give the same answer: plain disjoint groups explain the "
-            "links better than any of them does."
+            "Do not rely on this fit, although its chains give the same answer: plain disjoint "
+            "groups explain the links better than any of them does."
         ]
     clusters, top_links, coefficients, _ = summary.stability
     if np.isnan(clusters):
@@ -157,8 +157,8 @@ def _advice(summary: Summary, num_chains: int) -> list[str]:
     if summary.is_stable:
         return []
     return [
-        f"Next: fit with num_chains={4 * num_chains}. Each chain keeps to one of many explanations, "
-        "so more chains steady the answers where longer ones would not."
+        f"Next: fit with num_chains={4 * num_chains}. Each chain keeps to one of many "
+        "explanations, so more chains steady the answers where longer ones would not."
     ]
 
 

@@ -9,9 +9,10 @@ import pandas as pd
 import pytest
 
 import rocs_ppl as rp
-from rocs_ppl.fitting import checkpoint, driver, effort, rocs
+from rocs_ppl.fitting import checkpoint, driver, effort
 from rocs_ppl.fitting.effort import Stage
-from rocs_ppl.fitting.schedule import Schedule
+from rocs_ppl.fitting.plans import dense
+from rocs_ppl.fitting.plans.plan import Schedule
 from rocs_ppl.gibbs import runner
 from rocs_ppl.posterior.record import Record
 from tests.fitting.test_fitting import SHORT, assert_same_draws
@@ -48,7 +49,7 @@ def test_what_a_run_does_next(r_hat, is_stable, budget, adds_chains, following):
 def two_more_stages(monkeypatch):
     """A short plan, which is followed by more chains and then by longer ones."""
     stages = {Stage(2, 1): Stage(8, 1), Stage(8, 1): Stage(8, 2)}
-    monkeypatch.setattr(rocs, "plan", lambda *x: (Schedule(2, 12, 6, 2)._replace(**x[-1]), 999))
+    monkeypatch.setattr(dense, "_schedule", lambda *_: Schedule(2, 12, 6, 2))
     monkeypatch.setattr(
         effort, "towards_stability", lambda stage, record, _: record.budget and stages.get(stage)
     )

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import rocs_ppl as rp
-from rocs_ppl.fitting import layout
+from rocs_ppl.fitting.plans import choice
 from rocs_ppl.gibbs.runner import Run, rounds
 from rocs_ppl.gibbs.start.cliques import cliques
 from rocs_ppl.gibbs.start.communities import communities
@@ -18,10 +18,10 @@ def ring(size):
 
 
 def test_auto_follows_the_size_and_the_settings():
-    side = int(layout.MOST_DENSE_CELLS**0.5)
-    assert layout.choose_family(rp.ROCS(), ring(side)).name == "logistic"
-    assert layout.choose_family(rp.ROCS(), ring(side + 1)).name == "poisson"
-    assert layout.choose_family(rp.ROCS(interactions="diagonal"), ring(5)).name == "poisson"
+    side = int(choice.MOST_DENSE_CELLS**0.5)
+    assert choice.choose_family(rp.ROCS(), ring(side)).name == "logistic"
+    assert choice.choose_family(rp.ROCS(), ring(side + 1)).name == "poisson"
+    assert choice.choose_family(rp.ROCS(interactions="diagonal"), ring(5)).name == "poisson"
     with pytest.raises(ValueError, match="need link='poisson'"):
         rp.ROCS(link="logistic", interactions="diagonal")
 
@@ -68,7 +68,7 @@ def test_a_clique_is_found_among_random_links(bipartite):
 def test_any_network_has_a_finite_start(shape, links, model):
     bipartite = shape[0] != shape[1]
     network = rp.Network(links(shape), bipartite, directed=None if bipartite else shape[0] > 2)
-    params = layout.lay_out(model, network).starter.of_chain(0, 0).params
+    params = choice.plan_for(model, network).starter.of_chain(0, 0).params
     assert np.isfinite(params.weights).all()
     assert params.weights.min() >= 0 if model.is_sparse else params.weights.min() > 0
     assert np.isfinite([params.intercept, *params.hyper.values(), *params.effects[-1]]).all()
@@ -88,7 +88,7 @@ def test_a_fit_recovers_overlapping_clusters_and_extends_as_if_unbroken():
 
 def test_a_chain_that_outgrows_its_slots_goes_on_finding_clusters():
     network = rp.Network(nx.caveman_graph(234, 3))
-    target, starter = layout.lay_out(rp.ROCS(), network)
+    target, starter, *_ = choice.plan_for(rp.ROCS(), network)
     cramped = replace(starter, capacity=192)
     run = Run(0, 150, 2, [cramped.of_chain(0, 0)], [[]])
     for _ in rounds(run, target, 190):

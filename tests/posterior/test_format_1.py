@@ -71,5 +71,5 @@ def test_a_checkpoint_resumes(tmp_path, monkeypatch):
 
 
 def test_the_defaults_that_stand_for_those_of_format_1_have_not_changed():
-    """Such a fit does not list its priors. To change these, first teach `model_differences` them."""
+    """Such a fit lists no priors. Before these change, `model_differences` must know them."""
     assert default_priors() == json.loads((HERE / "priors.json").read_text())

@@ -1,7 +1,6 @@
 """The known pairs of a network as matrices."""
 
 from dataclasses import dataclass, field
-from functools import partial
 from typing import Any
 
 import jax
@@ -22,7 +21,7 @@ from rocs_ppl.gibbs.dense import (
 )
 from rocs_ppl.gibbs.dense.padding import by_side
 from rocs_ppl.gibbs.dense.predictors import all_predictors
-from rocs_ppl.gibbs.move import Move, sometimes
+from rocs_ppl.gibbs.move import Move, scans, sometimes
 from rocs_ppl.gibbs.target import BuffetTerms
 
 
@@ -54,11 +53,7 @@ class DenseEngine:
         return cls(outcomes, by_side(kind, outcomes), tuple(similarities), covariates, share)
 
     def moves(self, design: Design) -> list[Move]:
-        found: list[Move] = []
-        for side, similarity in enumerate(self.similarities):
-            found.append(partial(node_scan.step, side=side))
-            if similarity is not None:
-                found.append(partial(order.step, side=side))
+        found = scans(node_scan.step, order.step, self.similarities)
         if not design.is_sparse:
             return [*found, hamiltonian.step]
         if design.kind != "bipartite" and len(self.outcomes) <= whole_clusters.MOST_NODES:

@@ -120,7 +120,7 @@ class _Space:
     def scales(self) -> Array:
         """A guess at each coordinate's conditional spread; zero for those that stay put.
 
-        It reads the counts of links and pairs but none of the moving variables, as invariance needs.
+        It reads counts of links and pairs but no moving variable, as invariance needs.
         """
         params, share, slab = self.params, self.engine.share, self.prior.slab
         both = jnp.stack([(self.outcomes > 0).astype(float), jnp.abs(self.outcomes)])

@@ -57,7 +57,7 @@ class Visit(NamedTuple):
     """By slot, whether another node is a member."""
     prior_log_odds: Array
     """By slot, the change in the column's log weight if this node joins."""
-    alpha: Array
+    alpha: Any
     effect_priors: tuple[EffectPrior, ...] = ()
     relevance_rate: Any = None
     noise_rate: Any = None

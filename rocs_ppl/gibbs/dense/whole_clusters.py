@@ -4,7 +4,7 @@ Each proposal is built around two anchor nodes, which the links alone choose. As
 new cluster takes the weights that its free slot drew from the prior.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -17,7 +17,7 @@ from rocs_ppl.gibbs.move import Info, decide, select, tally
 from rocs_ppl.gibbs.target import Target
 
 MOST_NODES = 100
-"""Each try scores the whole network. In a larger one that costs much, and nearly all are refused."""
+"""Each try scores the whole network, and in a larger one nearly all are refused."""
 
 _NUM_TRIES = 6
 _COMMON_NEIGHBOUR_CHANCE = 0.75
@@ -39,10 +39,10 @@ def step(key: Array, params: Parameters, target: Target) -> tuple[Parameters, In
     start, outcomes = params.sides[0].memberships, target.engine.outcomes
     links = ((outcomes > 0) | (outcomes.T > 0)).astype(float)
     uniforms = jax.random.uniform(key, (_NUM_TRIES + 1, len(start) + 7))
-    randomness = _Randomness(*jnp.split(uniforms[:, :-1], [3, 6], axis=1), uniforms[:, -1])
+    randomness = _Randomness(uniforms[:, :3], uniforms[:, 3:6], uniforms[:, 6:-1], uniforms[:, -1])
     turns = jnp.arange(_NUM_TRIES + 1)
 
-    def attempt(state: tuple[Array, Array], given: tuple[Array, _Randomness]) -> tuple:
+    def attempt(state: tuple[Array, Array], given: tuple[Array, _Randomness]) -> tuple[Any, Any]:
         (memberships, log_density), (turn, own) = state, given
         kinds = _birth_or_death, _split_or_merge
         proposal, log_correction = jax.lax.switch(turn % 2, kinds, own, memberships, links)
@@ -76,7 +76,7 @@ def _log_density(params: Parameters, target: Target) -> Array:
 
 
 def _birth_or_death(given: _Randomness, memberships: Array, links: Array) -> tuple[Array, Array]:
-    """A birth gathers a link's ends and some of their neighbours; a death picks among their slots."""
+    """A birth gathers a link's ends and some neighbours. A death picks a slot that holds both."""
     first, second, _ = _walk(given.walk, links)
     nodes, reach = jnp.arange(len(links)), links[first] + links[second]
     is_anchor = (nodes == first) | (nodes == second)
@@ -97,7 +97,7 @@ def _birth_or_death(given: _Randomness, memberships: Array, links: Array) -> tup
 
 
 def _split_or_merge(given: _Randomness, memberships: Array, links: Array) -> tuple[Array, Array]:
-    """Two nodes each pick one of their slots. If it is the same it splits, and if not they merge."""
+    """Two nodes each pick one of their slots. The same one splits, and different ones merge."""
     first, _, second = _walk(given.walk, links)
     kept, other = (
         _pick(memberships[first], given.slots[0]),

@@ -24,7 +24,7 @@ Hyper = dict[str, Array]
 class _Entries(NamedTuple):
     """All that the bound entries of a group say about its scalars."""
 
-    count: Array
+    bound: Array
     in_use: Array
     mean: Array
     spread: Array
@@ -48,7 +48,7 @@ def conditionals(params: Parameters, target: Target) -> dict[str, Callable[[Hype
     found: dict[str, Any] = {}
     for group, own in entries.items():
         found |= {name: partial(_slab, name, entries) for name in (group.mean, group.scale)}
-        found[group.share] = partial(_coin, group.share, own.in_use, own.count)
+        found[group.share] = partial(_coin, group.share, own.in_use, own.bound)
     for sites, side in zip(design.sides, params.sides, strict=True):
         heads, tosses = side.relevant.sum(), len(side.relevant)
         found[sites.relevance_rate] = partial(_coin, sites.relevance_rate, heads, tosses)

@@ -1,7 +1,6 @@
 """The links and unknown pairs of a network as lists."""
 
 from dataclasses import dataclass, field
-from functools import partial
 from typing import Any
 
 import jax
@@ -13,7 +12,7 @@ from rocs_ppl.blockmodel.design import Design
 from rocs_ppl.blockmodel.numerics import long_sum
 from rocs_ppl.blockmodel.parameters import Parameters
 from rocs_ppl.data.kinds import Kind
-from rocs_ppl.gibbs.move import Move
+from rocs_ppl.gibbs.move import Move, scans
 from rocs_ppl.gibbs.sparse import node_scan, order, pairs, rates
 from rocs_ppl.gibbs.sparse.nodes import Nodes, activities
 from rocs_ppl.gibbs.sparse.partners import Partners
@@ -78,11 +77,7 @@ class SparseEngine:
         return cls(links, unknown, linked, by_role(unknown), neighbours, similarities, room, share)
 
     def moves(self, design: Design) -> list[Move]:
-        found: list[Move] = []
-        for side, similarity in enumerate(self.similarities):
-            found.append(partial(node_scan.step, side=side))
-            if similarity is not None:
-                found.append(partial(order.step, side=side))
+        found = scans(node_scan.step, order.step, self.similarities)
         return [*found, rates.step]
 
     def structure_log_lik(self, params: Parameters, design: Design) -> Array:

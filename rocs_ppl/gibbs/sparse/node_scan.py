@@ -1,7 +1,7 @@
 """Visit each node of a side in turn, keeping the sums that stand in for all other nodes."""
 
 from collections.abc import Iterable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -155,7 +155,7 @@ class Scan:
             total, count = sums.activity[other], sums.num_relevant[other]
             opened.append(view.open(state.spaces[own], self.background, total, count))
         spaces, exposures, counts = zip(*opened, strict=True)
-        noise = None
+        noise: Any = None
         if self.has_relevance:
             noise = sum(noise_log_likelihood(hyper["noise_rate"], *each) for each in counts)
             noise -= jax.scipy.special.logit(hyper[self.sites.relevance_rate])

@@ -2,7 +2,8 @@
 
 Under a similarity a flip changes a factor at every later node, through that node's floor. Those
 factors are not multiplied out. Each that falls is a probability, and the flip must survive a coin
-with it; each that rises is the inverse of a coin of the reverse flip. docs/sampler.md has the proof.
+with it; each that rises is the inverse of a coin of the reverse flip.
+docs/sampler.md has the proof.
 """
 
 from typing import Any, NamedTuple

@@ -72,6 +72,11 @@ def find(
     return Blocks((clusters + small,), entries)
 
 
+def count(kind: Kind, adjacency: sparse.csr_array, cross: bool, most: int, detail: float) -> int:
+    """How many clusters a side has in a trial start."""
+    return len(find(np.random.default_rng(0), kind, adjacency, cross, most, detail).clusters[0])
+
+
 def _within(kind: Kind, adjacency: sparse.csr_array) -> sparse.csr_array:
     return adjacency if kind == "undirected" else sparse.csr_array(adjacency + adjacency.T)
 
@@ -94,7 +99,7 @@ def _some(found: list[np.ndarray], share: float) -> list[np.ndarray]:
 def _shared(
     blocks: list[tuple[np.ndarray, np.ndarray]], most: int
 ) -> tuple[list[np.ndarray], list[tuple[int, int]]]:
-    """Clusters and entries, where sets of sources or targets that are much alike are one cluster."""
+    """Clusters and entries. Sets of sources or targets that are much alike are one cluster."""
     clusters: list[set[int]] = []
 
     def place(nodes: set[int]) -> int:

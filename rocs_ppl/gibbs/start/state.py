@@ -14,11 +14,6 @@ from rocs_ppl.gibbs.chain import ChainState
 from rocs_ppl.gibbs.start import blocks, rates
 from rocs_ppl.gibbs.start.neighbourhoods import neighbourhoods
 
-FILLED_SHARE = 0.75
-"""Of the slots, how many a start may take if their number can grow."""
-
-# The dense engine's slots are few, and the prior soon opens a third of them.
-_DENSE_FILLED_SHARE = 0.5
 _SIGNED_WEIGHT = 2.0
 _STEP_SIZE = 0.2
 # A chain stays about as detailed as it starts, so chains in turn take these shares of the cliques.
@@ -39,6 +34,10 @@ class Starter:
     capacity: int
     links_cross: bool = False
     """See `blocks.links_cross`."""
+    filled_share: float = 0.75
+    """Of the slots, how many a start may take if their number can grow."""
+    as_bool: bool = False
+    """Whether memberships are Boolean, which takes a quarter of the memory of floats."""
 
     def of_chain(self, seed: int, chain: int) -> ChainState:
         return self(np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(chain,))), chain)
@@ -54,8 +53,7 @@ class Starter:
             name: _within_support(guesses.get(name, 1.0), prior)
             for name, prior in design.learned.items()
         }
-        # A Boolean table takes a quarter of the memory, and the sparse engine reads only its bits.
-        kind = bool if design.family.adds_rates else float
+        kind = bool if self.as_bool else float
         rows: Any = [
             (values.astype(kind), np.ones(len(values)), rng.random(len(values)) if has else None)
             for values, has in zip(memberships, self.smoothed, strict=True)
@@ -82,8 +80,7 @@ class Starter:
 
     def _from_blocks(self, rng: np.random.Generator, chain: int) -> _Values:
         design, capacity, detail = self.design, self.capacity, _DETAIL[chain % len(_DETAIL)]
-        share = FILLED_SHARE if design.family.adds_rates else _DENSE_FILLED_SHARE
-        most = capacity if design.max_clusters else int(share * capacity)
+        most = capacity if design.max_clusters else int(self.filled_share * capacity)
         found = blocks.find(rng, design.kind, self.adjacency, self.links_cross, most, detail)
         slots = rng.permutation(capacity)
         members = [

@@ -1,0 +1,1 @@
+"""What suits a network: an engine, slots and a schedule. None of it follows the clock."""

@@ -1,0 +1,83 @@
+"""A plan for the sparse engine."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from rocs_ppl.blockmodel.families.family import Family
+from rocs_ppl.blockmodel.settings import Settings
+from rocs_ppl.data.network import Network
+from rocs_ppl.fitting.plans import memory
+from rocs_ppl.fitting.plans.plan import Plan, Schedule
+from rocs_ppl.gibbs.slots import capacity_for
+from rocs_ppl.gibbs.sparse.engine import SparseEngine
+from rocs_ppl.gibbs.sparse.votes import SparseSimilarity
+from rocs_ppl.gibbs.start import blocks
+from rocs_ppl.gibbs.start.state import Starter
+from rocs_ppl.gibbs.target import Target
+
+_BYTES_PER_LISTED_PAIR, _BYTES_PER_SIMILAR_PAIR = 400, 150
+_FILLED_SHARE = 0.75
+# Nodes times slots at the start, without and with a table of floats of that size.
+_MOST_MEMBERSHIPS, _MOST_TABLED_MEMBERSHIPS = 56_000_000, 20_000_000
+# The most slots with which a W that is held as a matrix starts.
+_MOST_FULL_SLOTS, _MOST_SPARSE_SLOTS = 96, 256
+# Up to these slots, and nodes times slots, interactions cost communities little.
+_CHEAP_SLOTS, _CHEAP_MEMBERSHIPS = 128, 500_000
+# Sweeps times links over all chains, and the memory for kept draws.
+_WORK, _DRAWS_BYTES = 5e7, 600_000_000
+
+
+def plan(settings: Settings, network: Network, family: Family, similarities: list[Any]) -> Plan:
+    _check(network, family, similarities)
+    smoothed, adjacency = [side is not None for side in similarities], network.sparse_adjacency()
+    kind, size, form = network.kind, memory.num_nodes(network), settings.interactions
+    cross = (settings.is_sparse or kind == "bipartite") and blocks.links_cross(kind, adjacency)
+    is_matrix = cross if form == "auto" else form != "diagonal"
+    cells = _MOST_TABLED_MEMBERSHIPS if any(smoothed) or is_matrix else _MOST_MEMBERSHIPS
+    most = capacity_for(min(cells / size / 1.4, size / 3 / _FILLED_SHARE))
+    if is_matrix:
+        most = min(most, _MOST_SPARSE_SLOTS if settings.is_sparse else _MOST_FULL_SLOTS)
+    if not (capacity := settings.max_clusters):
+        found = blocks.count(kind, adjacency, cross, int(_FILLED_SHARE * most), 1)
+        capacity = capacity_for(min(most, int(found / _FILLED_SHARE) + 12))
+    is_cheap = capacity <= _CHEAP_SLOTS and size * capacity <= _CHEAP_MEMBERSHIPS
+    diagonal = not (is_matrix or (settings.is_sparse and is_cheap))
+    design = settings.design(kind, family.name, smoothed, diagonal)
+    if diagonal and kind == "bipartite":
+        # The sides' clusters pair up by slot, so adding slots would change the prior.
+        design = replace(design, max_clusters=capacity)
+    lists = tuple(None if side is None else SparseSimilarity.of(side) for side in similarities)
+    degree = int(np.bincount(network.links.ravel(), minlength=1).max())
+    engine = SparseEngine.of(kind, network.shape, network.links, network.unknown, lists, degree)
+    starter = Starter(design, adjacency, smoothed, capacity, cross, _FILLED_SHARE, as_bool=True)
+
+    # Chains keep to the mode they start near, so more chains predict better than longer ones.
+    work = network.num_edges + len(network.unknown) / 4 + 1
+    num_chains = int(2 * np.clip(round(2000 / np.sqrt(work)), 2, 4))
+    num_warmup = int(np.clip(30_000 / np.sqrt(work), 40, 300))
+    affordable = _DRAWS_BYTES / (num_chains * memory.draw_bytes(size, capacity, diagonal))
+    num_samples = int(np.clip(affordable, 4, min(50, num_warmup // 2)))
+    schedule = Schedule(num_chains, num_warmup, num_samples, round(num_warmup / num_samples))
+    return Plan(Target(design, engine), starter, schedule, int(_WORK / (work + 2 * size + 2000)))
+
+
+def _check(network: Network, family: Family, similarities: list[Any]) -> None:
+    if network.covariates is not None:
+        raise ValueError(
+            f"Pair covariates need link='logistic'. The {family.name} link never visits the pairs "
+            "without a link, so it cannot weigh their covariates."
+        )
+    listed = len(network.links) + len(network.unknown)
+    memory.check(
+        _BYTES_PER_LISTED_PAIR * listed,
+        f"A network with {listed:,} links and unknown pairs",
+        "Fit a part of it, or mark fewer pairs as unknown.",
+    )
+    stored = sum(side.size for side in similarities if side is not None)
+    memory.check(
+        _BYTES_PER_SIMILAR_PAIR * stored,
+        f"A similarity with {stored:,} entries",
+        "Give each node's nearest neighbours as a sparse matrix, or give features.",
+    )
