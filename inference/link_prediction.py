@@ -31,12 +31,12 @@ BEST_PEER = {
 }
 
 
-def measure(folder: Path, task: str, seed: int) -> dict:
+def measure(model: rp.ROCS, folder: Path, task: str, seed: int) -> dict:
     name, _, new = task.partition(":")
     holdout = rp.holdouts.NewNodes() if new else rp.holdouts.RandomPairs()
     split = next(iter(holdout.splits(public_data.load(folder, name), seed)))
     began = time.process_time()
-    predicted = rp.ROCS().fit(split.train, seed=seed, progress=False).predict(split.pairs)
+    predicted = model.fit(split.train, seed=seed, progress=False).predict(split.pairs)
     seconds = time.process_time() - began
     scores = rp.link_metrics(split.labels, predicted)
     bins = np.digitize(predicted, [0.01, 0.05, 0.2, 0.5, 0.8])
@@ -54,10 +54,11 @@ def main() -> None:
     parser.add_argument("--data", type=Path, required=True, help="the public datasets")
     parser.add_argument("--tasks", nargs="+", default=list(BEST_PEER), choices=list(BEST_PEER))
     parser.add_argument("--seeds", nargs="+", type=int, default=[0, 1, 2])
+    parser.add_argument("--interactions", choices=["sparse", "full"], default="sparse")
     args = parser.parse_args()
-    rows = {}
+    model, rows = rp.ROCS(interactions=args.interactions), {}
     for task in args.tasks:
-        means = pd.DataFrame([measure(args.data, task, seed) for seed in args.seeds]).mean()
+        means = pd.DataFrame([measure(model, args.data, task, seed) for seed in args.seeds]).mean()
         peer = pd.Series(BEST_PEER[task], ["peer AUC", "peer AP", "peer log-loss"])
         rows[task] = pd.concat([means, peer])
         print(task, means.round(4).to_dict(), flush=True)

@@ -14,11 +14,11 @@ from schedules import schedule
 
 import rocs_ppl as rp
 
-MODELS: dict[str, Callable[[], Any]] = {
-    "ROCS()": lambda: rp.ROCS(),
-    "ROCS.paper()": lambda: rp.ROCS.paper(),
-    "LFRM": lambda: rp.LFRM(),
-    "ROCS(relevance=False)": lambda: rp.ROCS(relevance=False),
+MODELS: dict[str, Callable[[Any], Any]] = {
+    "ROCS()": lambda form: rp.ROCS(interactions=form),
+    "ROCS.paper()": lambda _: rp.ROCS.paper(),
+    "LFRM": lambda _: rp.LFRM(),
+    "ROCS(relevance=False)": lambda form: rp.ROCS(interactions=form, relevance=False),
 }
 SLIDES_MODELS = ["ROCS()", "ROCS.paper()", "LFRM"]
 _NUM_DRAWS = 100
@@ -34,6 +34,7 @@ def parse_arguments(
     parser.add_argument("--data", type=Path, required=needs_data, help="the public datasets")
     parser.add_argument("--repeats", type=int, default=repeats, help="splits")
     parser.add_argument("--sweeps", type=int, help="for each chain, half in warm-up")
+    parser.add_argument("--interactions", choices=["sparse", "full"], default="sparse")
     parser.add_argument("--skip", nargs="+", default=[], metavar="METHOD", help="leave these out")
     parser.add_argument(
         "--cache",
@@ -60,7 +61,10 @@ def run(
     if not names:
         return rp.Study()
     baselines = rp.baselines.standard(network, holdout, [n for n in names if n not in MODELS])
-    methods = {name: MODELS[name]() if name in MODELS else baselines[name] for name in names}
+    methods = {
+        name: MODELS[name](args.interactions) if name in MODELS else baselines[name]
+        for name in names
+    }
     return rp.evaluate(
         network,
         methods,
