@@ -15,22 +15,28 @@ _OPTIONS: dict[str, Any] = {
 
 
 def start_compiling(
-    function: Callable[..., Any], static: tuple[Any, ...], *arrays: Any
+    function: Callable[..., Any], static: tuple[Any, ...], *arrays: Any, reuse_last: bool = False
 ) -> Future[Any]:
     """Start to compile ``function(*static, *arrays)`` for these shapes, unless that is done."""
     leaves, structure = jax.tree.flatten(arrays)
-    return _start(function, static, structure, tuple((leaf.shape, leaf.dtype) for leaf in leaves))
+    shapes = tuple((leaf.shape, leaf.dtype) for leaf in leaves)
+    return _start(function, static, structure, shapes, (len(arrays) - 1,) * reuse_last)
 
 
-def run_compiled(function: Callable[..., Any], static: tuple[Any, ...], *arrays: Any) -> Any:
-    """Return ``function(*static, *arrays)``, compiled, in double precision where they are."""
+def run_compiled(
+    function: Callable[..., Any], static: tuple[Any, ...], *arrays: Any, reuse_last: bool = False
+) -> Any:
+    """Return ``function(*static, *arrays)``, compiled, in double precision where they are.
+
+    With `reuse_last` the result overwrites the last argument, which must not be used again.
+    """
     with jax.enable_x64():
         arrays = jax.device_put(arrays, may_alias=True)
-        return start_compiling(function, static, *arrays).result()(*arrays)
+        return start_compiling(function, static, *arrays, reuse_last=reuse_last).result()(*arrays)
 
 
 @cache
-def _start(function: Any, static: Any, structure: Any, shapes: Any) -> Future[Any]:
+def _start(function: Any, static: Any, structure: Any, shapes: Any, donated: Any) -> Future[Any]:
     # With few columns, the highest level turns a sweep's loads into slower vector gathers.
     wide = any(len(shape) == 3 and shape[1] * shape[2] >= 8 for shape, _ in shapes)
     options: Any = _OPTIONS if wide else _OPTIONS | {"xla_backend_optimization_level": 1}
@@ -38,7 +44,8 @@ def _start(function: Any, static: Any, structure: Any, shapes: Any) -> Future[An
     def build() -> Any:
         with jax.enable_x64():
             arrays = structure.unflatten(jax.ShapeDtypeStruct(*shape) for shape in shapes)
-            return jax.jit(partial(function, *static)).lower(*arrays).compile(options)
+            jitted = jax.jit(partial(function, *static), donate_argnums=donated)
+            return jitted.lower(*arrays).compile(options)
 
     pool = ThreadPoolExecutor(1)
     future = pool.submit(build)

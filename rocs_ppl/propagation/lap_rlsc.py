@@ -80,6 +80,7 @@ class _KernelSolver:
     ridge: float
     smoothness: float
     clamped = False
+    reads_edges_only = False
     score_range = (-np.inf, np.inf)
 
     def solve(self, gammas: np.ndarray, used: np.ndarray) -> Solution:
@@ -97,8 +98,8 @@ class _KernelSolver:
                 x[:, problem] = deformed[:, kept] @ np.linalg.solve(gram, targets[kept])
         return Solution(x, converged=True, num_iterations=0, residual=0.0)
 
-    def reached(self, gamma: float, labelled: np.ndarray, x: np.ndarray) -> np.ndarray:
-        return np.ones(self.num_nodes, dtype=bool)  # through the features
+    def components(self, gamma: float) -> np.ndarray:
+        return np.ones(self.num_nodes, dtype=np.int32)  # the features join all nodes
 
     def _penalty(self, gamma: float) -> sparse.csr_array:
         """Return M over the total weight. Among C classes, unlike means f_i = -f_j / (C - 1)."""

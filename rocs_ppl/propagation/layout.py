@@ -33,6 +33,10 @@ class Layout(NamedTuple):
         """Whether a sweep costs enough to give up digits that no result depends on."""
         return self.weights.size > _LARGE_ENTRIES
 
+    def num_ends(self, sign: int) -> int:
+        """Return twice the number of similar (sign 1) or dissimilar (-1) edges."""
+        return int(np.count_nonzero(self.weights > 0 if sign > 0 else self.weights < 0))
+
 
 class Entries(NamedTuple):
     """Directed pairs of node positions with signed weights."""
@@ -137,28 +141,3 @@ def normalized(layout: Layout, num_nodes: int, normalize: str | None) -> Layout:
         factor *= scale.take(layout.neighbours + offset)
     weights = aligned_zeros(factor.shape, layout.weights.dtype)
     return layout._replace(weights=np.multiply(layout.weights, factor, out=weights))
-
-
-def reached_nodes(layout: Layout, gamma: float, certain: np.ndarray) -> np.ndarray:
-    """Return which nodes a path joins to those in `certain`.
-
-    Only the other nodes' edges are read, so this is nearly free when a solver has already shown
-    most nodes to be reached.
-    """
-    if certain.all():
-        return certain
-    edges = mixed(entries_from(layout, ~certain), gamma)
-    if len(edges.weights) == 0:
-        return certain
-    merged = np.where(certain, 0, (~certain).cumsum())
-    edges = edges._replace(sources=merged[edges.sources], targets=merged[edges.targets])
-    found = components(edges, merged.max() + 1)
-    return found[merged] == found[0]
-
-
-def components(edges: Entries, num_nodes: int) -> np.ndarray:
-    """Return the number of each node's connected component."""
-    from scipy.sparse.csgraph import connected_components
-
-    graph = sparse.csr_array((abs(edges.weights), edges[:2]), shape=(num_nodes, num_nodes))
-    return connected_components(graph, directed=False)[1]

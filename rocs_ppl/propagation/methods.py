@@ -10,7 +10,6 @@ from rocs_ppl.propagation.result import Classification
 from rocs_ppl.propagation.seeds import as_seeds
 from rocs_ppl.propagation.selection import Choice, choose_gamma
 from rocs_ppl.propagation.solvers import Consistency, Propagation
-from rocs_ppl.propagation.support import prepare_reading
 
 Normalize = Literal["auto", "row", "symmetric"] | None
 Schedule = Literal["converged", "paper"]
@@ -163,7 +162,6 @@ def _classify(
         solver if by_paper else replace(solver, tolerance=max(solver.tolerance, _FOLD_TOLERANCE))
     )
     solver.prepare()
-    prepare_reading(solver)
     # The two methods favour much the same gamma, and WvRN-MG finds it several times sooner.
     choice = choose_gamma(gamma, graph, for_folds, replace(for_folds, information=False))
     return Classification(method, graph, solver, for_folds, choice)

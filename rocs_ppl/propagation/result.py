@@ -8,11 +8,11 @@ import pandas as pd
 
 from rocs_ppl import markup
 from rocs_ppl.exceptions import ConvergenceWarning
-from rocs_ppl.propagation.calibration import probabilities
+from rocs_ppl.propagation.calibration import calibrated
+from rocs_ppl.propagation.fitting import Evidence, fit_classes
 from rocs_ppl.propagation.graph import MixedGraph
 from rocs_ppl.propagation.selection import Choice
 from rocs_ppl.propagation.solvers import Solver
-from rocs_ppl.propagation.support import read
 
 _CLASSES_LISTED = 12
 
@@ -48,8 +48,10 @@ class Classification:
     ) -> None:
         self.method, self.graph = method, graph
         self.gamma, self.gamma_source, self.gamma_curve = choice
-        self._for_folds, self._clamped = for_folds, solver.clamped
+        self._clamped = solver.clamped
         self._seeds = seeds = solver.seeds
+        evidence = Evidence(graph.layout, self.gamma, solver.components(self.gamma))
+        evidence.messages(seeds).prepare()
         solution = solver.solve(np.array([self.gamma]), np.ones((1, len(seeds)), dtype=bool))
         _, self.converged, self.num_iterations, self.residual = solution
         if not self.converged:
@@ -59,16 +61,17 @@ class Classification:
                 ConvergenceWarning,
                 stacklevel=4,
             )
-        self._reading = read(solver, seeds, self.gamma, solution)
-        self.reached = pd.Series(self._reading.reached, graph.nodes, name="reached")
+        scores = solution.scores(len(graph.nodes))
+        self._classes = calibrated(fit_classes(evidence, seeds, scores), for_folds)
+        self._reached = evidence.component_of > 0
+        self.reached = pd.Series(self._reached, graph.nodes, name="reached")
         self.labelled = pd.Series(seeds.mask(len(graph.nodes)), graph.nodes, name="labelled")
-        scores = self._reading.scores
         self.scores = self._table(scores.clip(*solver.score_range, out=scores))
         self.labels = self._decide()
 
     @cached_property
     def proba(self) -> pd.DataFrame:
-        return self._table(probabilities(self._for_folds, self.gamma, self._reading))
+        return self._table(self._classes.probabilities())
 
     def to_frame(self) -> pd.DataFrame:
         """Return each node's label, its probability, where it came from, and `proba`."""
@@ -79,20 +82,20 @@ class Classification:
         return pd.concat([table, self.proba.rename(columns=lambda name: f"p_{name}")], axis=1)
 
     def _table(self, values: np.ndarray) -> pd.DataFrame:
-        values[:, ~self._reading.reached] = self._seeds.prior[:, None]
+        values[:, ~self._reached] = self._seeds.prior[:, None]
         if self._clamped:
             values[:, self._seeds.positions] = self._seeds.distributions.T
         return pd.DataFrame(values.T, self.graph.nodes, self._seeds.classes, copy=False)
 
     def _decide(self) -> pd.Series:
-        codes = self._reading.codes
+        codes = self._classes.ranking.argmax(axis=0)
         if self._clamped:
             codes[self._seeds.positions] = self._seeds.codes
         classes = self._seeds.classes
-        if not self._reading.reached.all():
+        if not self._reached.all():
             # As objects, since a gap would turn whole-number classes into floats.
             classes = classes.astype(object).insert(len(classes), np.nan)
-            codes[~self._reading.reached] = -1
+            codes[~self._reached] = -1
         return pd.Series(classes.take(codes), self.graph.nodes, name="label")
 
     def __repr__(self) -> str:

@@ -6,8 +6,9 @@ from typing import NamedTuple, Protocol
 import jax
 import numpy as np
 
+from rocs_ppl.propagation.components import labelled_components
 from rocs_ppl.propagation.driver import Run, iterate, prepare
-from rocs_ppl.propagation.layout import Layout, aligned_zeros, bucket, degrees, reached_nodes
+from rocs_ppl.propagation.layout import Layout, aligned_zeros, bucket, degrees
 from rocs_ppl.propagation.schemes import Anderson, ConjugateGradients, PaperSchedule, Scheme
 from rocs_ppl.propagation.seeds import Seeds
 from rocs_ppl.propagation.updates import Problems, ir_update, wvrn_update
@@ -25,6 +26,13 @@ class Solution(NamedTuple):
     converged: bool
     num_iterations: int
     residual: float
+
+    def scores(self, num_nodes: int, problem: int = 0) -> np.ndarray:
+        """Return one problem's q, shaped (classes, nodes)."""
+        scores = np.empty((self.x.shape[2] + 1, num_nodes))
+        np.add(self.x[:num_nodes, problem].T, 1 / len(scores), out=scores[:-1])
+        np.subtract(1, scores[:-1].sum(axis=0), out=scores[-1])
+        return scores
 
 
 class Solver(Protocol):
@@ -44,14 +52,18 @@ class Solver(Protocol):
         """Whether labelled nodes keep their labels."""
 
     @property
+    def reads_edges_only(self) -> bool:
+        """Whether the scores know nothing that the edges and the labels do not."""
+
+    @property
     def score_range(self) -> tuple[float, float]:
         """The bounds that exact scores obey."""
 
     def solve(self, gammas: np.ndarray, used: np.ndarray) -> Solution:
         """Solve once for each gamma, with the labels in that row of the mask `used`."""
 
-    def reached(self, gamma: float, labelled: np.ndarray, x: np.ndarray) -> np.ndarray:
-        """Return which nodes a label reaches, given one problem's solution `x`."""
+    def components(self, gamma: float) -> np.ndarray:
+        """Number from 1 the parts that labels cannot pass between; 0 if no label reaches a node."""
 
 
 @dataclass(frozen=True)
@@ -67,6 +79,7 @@ class Propagation:
     symmetric: bool = True
     paper_schedule: bool = False
     regularization: float | None = None
+    reads_edges_only = True
     score_range = (0.0, 1.0)
 
     @property
@@ -87,10 +100,8 @@ class Propagation:
             run = iterate(scheme, self.layout, problems, start, limits, run.scale)
         return self._solution(run)
 
-    def reached(self, gamma: float, labelled: np.ndarray, x: np.ndarray) -> np.ndarray:
-        # Outside the paper's schedule a node starts at 0, and only a label's influence moves it.
-        moved = False if self.paper_schedule else (abs(x) > 1e-12).any(axis=1)
-        return reached_nodes(self.layout, gamma, labelled | moved)
+    def components(self, gamma: float) -> np.ndarray:
+        return labelled_components(self.layout, gamma, self.num_nodes, self.seeds.positions)
 
     def prepare(self) -> None:
         """Start to compile the solve of a single problem."""

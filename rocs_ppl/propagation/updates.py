@@ -14,7 +14,7 @@ from jax import Array
 from rocs_ppl.propagation.layout import Layout
 
 # Bounds checks would double the time of a sweep, and the layout holds valid positions only.
-_UNCHECKED: dict[str, Any] = {"mode": "promise_in_bounds", "wrap_negative_indices": False}
+UNCHECKED: dict[str, Any] = {"mode": "promise_in_bounds", "wrap_negative_indices": False}
 
 
 class Problems(NamedTuple):
@@ -55,7 +55,7 @@ def sum_over_edges(layout: Layout, num_nodes: int, term: Callable[[Array, Array]
     )
     by_chunk = sum(terms, start=next(terms))
     totals = jnp.zeros((num_nodes, *by_chunk.shape[1:]), by_chunk.dtype)
-    return totals.at[layout.owners].add(by_chunk, **_UNCHECKED)
+    return totals.at[layout.owners].add(by_chunk, **UNCHECKED)
 
 
 def assemble(layout: Layout, problems: Problems) -> System:
@@ -76,7 +76,7 @@ def neighbour_votes(system: System, x: Array) -> Array:
     dissimilar = (1 - gamma) / x.shape[-1]
 
     def vote(weights: Array, neighbours: Array) -> Array:
-        return _by_sign(weights, gamma, dissimilar) * _gather(columns, neighbours)
+        return _by_sign(weights, gamma, dissimilar) * gather(columns, neighbours)
 
     return sum_over_edges(system.layout, len(x), vote).reshape(x.shape)
 
@@ -98,10 +98,10 @@ def ir_update(system: System, x: Array) -> Array:
     This is Algorithm 1 in log-odds, with the exponent divided by the node's strength.
     """
     layout, problems = system.layout, system.problems
-    own = _gather(x, layout.owners)
+    own = gather(x, layout.owners)
 
     def pull(weights: Array, neighbours: Array) -> Array:
-        votes = _gather(x, neighbours) * jnp.where(weights > 0, 1, -1 / x.shape[-1])
+        votes = gather(x, neighbours) * jnp.where(weights > 0, 1, -1 / x.shape[-1])
         return _mix(weights, problems.gamma) * _log_odds((own + votes) / 2)
 
     pulls = sum_over_edges(layout, len(x), pull)
@@ -141,5 +141,6 @@ def _by_sign(weights: Array, if_positive: Array, if_negative: Array) -> Array:
     )
 
 
-def _gather(x: Array, positions: Array) -> Array:
-    return x.at[positions].get(**_UNCHECKED)
+def gather(x: Array, positions: Array) -> Array:
+    """Return the rows at positions that are known to be valid."""
+    return x.at[positions].get(**UNCHECKED)

@@ -1,0 +1,109 @@
+"""Fitting `class_model`: belief propagation from the scores, with steps of the parameters."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy import special
+
+from rocs_ppl.propagation.class_model import ClassModel, Parameters, label_likelihood
+from rocs_ppl.propagation.components import Components
+from rocs_ppl.propagation.drift import without_drift
+from rocs_ppl.propagation.layout import Layout, degrees
+from rocs_ppl.propagation.messages import Messages
+from rocs_ppl.propagation.seeds import Seeds
+
+_MAX_SWEEPS = 40
+_TOLERANCE = 0.002
+_SWEEPS_ON_LABELLED_DEGREES = 3
+_UNDAMPED_SWEEPS, _DAMPING = 5, 0.3
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """The graph that the model explains.
+
+    Attributes
+    ----------
+    layout, gamma
+    component_of : (nodes,) int
+        From 1; or 0 where no label reaches a node.
+    pattern : (classes, classes) or None
+        As for `Messages`.
+    """
+
+    layout: Layout
+    gamma: float
+    component_of: np.ndarray
+    pattern: np.ndarray | None = None
+
+    def messages(self, seeds: Seeds) -> Messages:
+        """Return messages that say nothing yet."""
+        return Messages(self.layout, self.component_of, len(seeds.classes), self.pattern)
+
+    @cached_property
+    def scaled(self) -> tuple[np.ndarray, np.ndarray]:
+        """Factors that mix the two kinds of edge to a mean weight of 1, and the degrees then."""
+        mix, size = np.array([self.gamma, 1 - self.gamma]), len(self.component_of)
+        strengths, num_ends = np.zeros(size), 0
+        for sign, weight in zip((1, -1), mix, strict=True):
+            if weight and (count := self.layout.num_ends(sign)):
+                strengths += weight * degrees(self.layout, size, sign)
+                num_ends += count
+        scale = num_ends / strengths.sum() if num_ends else 1
+        return mix * scale, (strengths * scale).astype(np.float32)
+
+
+@dataclass(frozen=True)
+class Posterior:
+    """The fitted model. Tables are shaped (classes, nodes); `hints` are scores without drift."""
+
+    evidence: Evidence
+    model: ClassModel
+    parameters: Parameters
+    beliefs: np.ndarray
+    log_beliefs: np.ndarray
+    hints: np.ndarray
+    num_sweeps: int
+
+    @cached_property
+    def without_own_label(self) -> np.ndarray:
+        """The log-beliefs of the labelled nodes, as if each had no label."""
+        seeds = self.model.seeds
+        own = label_likelihood(seeds.distributions.T, self.parameters.wrong_rate)
+        return special.log_softmax(self.log_beliefs[:, seeds.positions] - np.log(own), axis=0)
+
+    @cached_property
+    def resolved(self) -> np.ndarray:
+        """How much surer the beliefs are in each component than the graph's shares, from 0 to 1."""
+        components = self.model.components
+        chance = np.square(components.sums(self.beliefs).sum(axis=1) / components.sizes.sum()).sum()
+        sure = components.means(np.square(self.beliefs)).sum(axis=0)
+        return ((sure - chance) / (1.01 - chance)).clip(min=1e-6)
+
+
+def fit_classes(evidence: Evidence, seeds: Seeds, scores: np.ndarray) -> Posterior:
+    """Fit the model to some of the labels, from the `scores` that a method made of them."""
+    numbers = evidence.component_of
+    labelled = np.bincount(numbers[seeds.positions], minlength=numbers.max() + 1) > 0
+    components = Components(numbers if labelled[1:].all() else numbers * labelled[numbers])
+    mix, strengths = evidence.scaled
+    model = ClassModel(seeds, components, strengths * (components.numbers > 0))
+    hints = without_drift(scores, seeds, components)
+    beliefs, parameters = model.start(hints, mix)
+
+    messages, last_change = evidence.messages(seeds), 0.0
+    for sweeps in range(1, _MAX_SWEEPS + 1):
+        damping = _DAMPING * (sweeps > _UNDAMPED_SWEEPS)
+        before, from_edges = beliefs, messages.sweep(beliefs, parameters.coupling, damping)
+        beliefs, logs = model.posterior(from_edges, parameters)
+        change = components.sums(abs(beliefs - before)).sum() / 2 / components.sizes.sum()
+        # If the changes go on shrinking at this rate, they add up to less than the tolerance.
+        settled = change < 10 * _TOLERANCE and change**2 <= _TOLERANCE * (last_change - change)
+        if settled or sweeps == _MAX_SWEEPS:
+            break
+        improved = model.improved(parameters, beliefs, messages.slopes(beliefs))
+        if sweeps < _SWEEPS_ON_LABELLED_DEGREES:  # rough beliefs would blur the classes' degrees
+            improved = improved._replace(mean_degrees=parameters.mean_degrees)
+        parameters, last_change = improved, change
+    return Posterior(evidence, model, parameters, beliefs, logs, hints, sweeps)
