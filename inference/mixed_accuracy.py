@@ -54,7 +54,10 @@ def main() -> None:
     rows = {}
     for name in args.datasets:
         graph, truth = load(args.data, name)
-        draws = (draw_labels(truth, args.labels, seed, args.how) for seed in range(args.draws))
+        draws = (
+            draw_labels(truth, args.labels, seed, args.how)
+            for seed in range(args.seed, args.seed + args.draws)
+        )
         rows[name] = pd.DataFrame(one_draw(graph, truth, labels) for labels in draws).mean()
     for nodes in ("reached", "all"):
         table = pd.DataFrame(rows).T[nodes].rename_axis(f"{nodes} nodes")

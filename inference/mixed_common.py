@@ -17,6 +17,7 @@ def study_parser(description: str | None, draws: int) -> argparse.ArgumentParser
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument("--data", type=Path, required=True, help="the public datasets")
     parser.add_argument("--draws", type=int, default=draws, help=f"of labels (default: {draws})")
+    parser.add_argument("--seed", type=int, default=0, help="of the first draw (default: 0)")
     return parser
 
 
@@ -43,6 +44,12 @@ def draw_labels(truth: pd.Series, count: int, seed: int, how: str = "stratified"
     if how == "stratified":
         rank = ((rank + 0.5) / shuffled.map(truth.value_counts())).where(rank > 0, 0)
     return shuffled.loc[rank.sort_values(kind="stable").index[:count]]
+
+
+def accuracy(result: rp.Classification, truth: pd.Series, among: pd.Series | bool = True) -> float:
+    """Return the percentage right `among` the unlabelled nodes. No class counts as wrong."""
+    hidden = truth[(among & ~result.labelled)[truth.index]]
+    return 100 * (result.labels[hidden.index] == hidden).mean()
 
 
 def auc(result: rp.Classification, truth: pd.Series, labels: pd.Series) -> float:

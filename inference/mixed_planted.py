@@ -75,3 +75,15 @@ def symmetric(ends: np.ndarray, size: int) -> sparse.csr_array:
     ends = ends[:, ends[0] != ends[1]].astype(np.int32)
     matrix = sparse.csr_array((np.ones(ends.shape[1]), tuple(ends)), (size, size))
     return (matrix + matrix.T).sign()
+
+
+def patterned(
+    affinity: np.ndarray, sizes: list[int], degree: float, seed: int
+) -> tuple[sparse.csr_array, pd.Series]:
+    """Return a graph without signs, in which two classes link in proportion to their affinity."""
+    rng, starts = np.random.default_rng(seed), np.cumsum([0, *sizes])
+    mass = (affinity * np.outer(sizes, sizes)).ravel()
+    pairs = rng.choice(len(mass), round(degree * starts[-1] / 2), p=mass / mass.sum())
+    homes = np.array(np.divmod(pairs, len(sizes)))
+    ends = rng.integers(starts[homes], starts[homes + 1])
+    return symmetric(ends, starts[-1]), pd.Series(np.arange(len(sizes)).repeat(sizes))

@@ -6,16 +6,19 @@ from rocs_ppl.propagation.fitting import Posterior
 from rocs_ppl.propagation.layout import entries_from, mixed
 
 _SAMPLED_NODES = 5_000
-_MAX_EXCESS_DISPERSION = 0.15
+_MAX_EXCESS_DISPERSION = 0.1
 _MAX_WRONG_RATE = 1 / 3
+_MAX_NODE_SHARE = 0.02
 
 
 def is_adequate(posterior: Posterior) -> bool:
-    """Whether a node's edges look independent, and most labels agree with the model."""
+    """Whether no node dominates, most labels fit, and a node's edges look independent."""
+    degrees, wrong_rate = posterior.model.degrees, posterior.parameters.wrong_rate
+    if degrees.max() > _MAX_NODE_SHARE * degrees.sum() or wrong_rate > _MAX_WRONG_RATE:
+        return False
     resolved = np.average(posterior.resolved, weights=posterior.model.components.sizes)
     # Where little is resolved, the likeliest classes are noise, and so is their dispersion.
-    excess = resolved * (_dispersion(posterior) - 1)
-    return excess < _MAX_EXCESS_DISPERSION and posterior.parameters.wrong_rate < _MAX_WRONG_RATE
+    return bool(resolved * (_dispersion(posterior) - 1) < _MAX_EXCESS_DISPERSION)
 
 
 def _dispersion(posterior: Posterior) -> float:

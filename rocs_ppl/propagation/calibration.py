@@ -53,6 +53,7 @@ class Tempered:
 
     posterior: Posterior
     solver: Solver
+    gamma: float
 
     @cached_property
     def ranking(self) -> np.ndarray:
@@ -68,7 +69,9 @@ class Tempered:
         posterior, (held, support) = self.posterior, self._held_out
         unheld = _support(posterior, posterior.without_own_label, np.zeros_like(support))
         logs = self._sharpness * np.where(held, support, unheld)
-        own = label_likelihood(posterior.model.seeds.distributions.T, posterior.parameters.wrong_rate)
+        own = label_likelihood(
+            posterior.model.seeds.distributions.T, posterior.parameters.wrong_rate
+        )
         return special.softmax(logs + np.log(own), axis=0)
 
     @cached_property
@@ -77,7 +80,7 @@ class Tempered:
         evidence, seeds = self.posterior.evidence, self.posterior.model.seeds
         folds = held_out_folds(seeds)
         held, support = np.zeros(len(seeds), dtype=bool), np.zeros(seeds.distributions.T.shape)
-        for solution, _, numbers in solve_folds(self.solver, np.array([evidence.gamma]), folds):
+        for solution, _, numbers in solve_folds(self.solver, np.array([self.gamma]), folds):
             for problem, fold in enumerate(folds[numbers]):
                 scores = solution.scores(self.solver.num_nodes, problem)
                 fitted = fit_classes(evidence, seeds.select(~fold), scores)
@@ -92,15 +95,17 @@ class Tempered:
         """The posterior mean, on a log scale."""
         held, support = self._held_out
         predicted = special.log_softmax(support[:, held, None] * _SHARPNESS, axis=0)
-        log_weight = np.einsum("nc,cns->s", self.posterior.model.seeds.distributions[held], predicted)
+        log_weight = np.einsum(
+            "nc,cns->s", self.posterior.model.seeds.distributions[held], predicted
+        )
         log_weight -= np.square(np.log(_SHARPNESS / _PRIOR_CENTRE) / _PRIOR_SPREAD) / 2
         return float(np.exp(special.softmax(log_weight) @ np.log(_SHARPNESS)))
 
 
-def calibrated(posterior: Posterior, solver: Solver) -> Beliefs | Tempered:
-    """Choose how to read a posterior. The `solver` is the one to run on folds."""
+def calibrated(posterior: Posterior, solver: Solver, gamma: float) -> Beliefs | Tempered:
+    """Choose how to read a posterior. The `solver` and `gamma` are those to run on folds."""
     trusted = solver.reads_edges_only and is_adequate(posterior)
-    return Beliefs(posterior) if trusted else Tempered(posterior, solver)
+    return Beliefs(posterior) if trusted else Tempered(posterior, solver, gamma)
 
 
 def _support(posterior: Posterior, log_beliefs: np.ndarray, hints: np.ndarray) -> np.ndarray:
@@ -109,4 +114,6 @@ def _support(posterior: Posterior, log_beliefs: np.ndarray, hints: np.ndarray) -
         return -behind / (behind + lead)
 
     prior = _SHARE_WEIGHT * np.log(posterior.model.seeds.distributions.sum(axis=0) + 1)
-    return (saturated(log_beliefs, _BELIEF_LEAD) + saturated(hints, _HINT_LEAD)) / 2 + prior[:, None]
+    return (saturated(log_beliefs, _BELIEF_LEAD) + saturated(hints, _HINT_LEAD)) / 2 + prior[
+        :, None
+    ]

@@ -25,7 +25,7 @@ _SHARE_NODES = 8
 # The weight of the whole graph in a component's mean belief. It lets a component be of one class.
 _POOLING = 0.07
 # Where edges prefer their own class, a class with more edges a node is likely to be the larger.
-_DEGREE_TILT = 3
+_DEGREE_TILT = 2
 # The steps of the parameters are Newton's, with this added to a curvature of at most about 1.
 _RIDGE = 0.25
 
@@ -92,9 +92,9 @@ class ClassModel:
         return self._with_labels(logs, wrong_rate)
 
     def improved(
-        self, old: Parameters, beliefs: np.ndarray, slopes: tuple[np.ndarray, np.ndarray]
+        self, old: Parameters, beliefs: np.ndarray, weights: np.ndarray, slopes: np.ndarray
     ) -> Parameters:
-        """Step towards the likeliest parameters. `slopes` are those of `Messages`."""
+        """Step towards the likeliest parameters. The last two arguments are `Messages.slopes`."""
         counts, ends = map(self.components.sums, (beliefs, beliefs * self.degrees))
         homes, labelled = self.components.numbers[self.seeds.positions], self.seeds.positions
         unlabelled = counts - np.array([np.bincount(homes, row) for row in beliefs[:, labelled]])
@@ -107,9 +107,8 @@ class ClassModel:
 
         class_counts, class_ends = counts.sum(axis=1), ends.sum(axis=1)
         within = self._mean_square - (class_ends**2 / (class_counts + 1e-9)).sum() / self._size
-        weights, slope = slopes
         odds = [
-            _improved_odds(odds, abs(weights[kind]), slope[kind])
+            _improved_odds(odds, abs(weights[kind]), slopes[kind])
             for odds, kind in zip(old.coupling.odds, (weights > 0, weights < 0), strict=True)
         ]
         wrong = (self._labels * (1 - beliefs[:, labelled])).sum()

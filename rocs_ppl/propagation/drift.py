@@ -11,6 +11,7 @@ from rocs_ppl.propagation.seeds import Seeds
 
 _MIN_RATIO = 1e-3
 _UNNAMED = -10.0
+_PRIOR_NODES = 3  # of spread 1, as a few nodes cannot tell a drift from the truth
 
 
 def without_drift(scores: np.ndarray, seeds: Seeds, components: Components) -> np.ndarray:
@@ -33,7 +34,7 @@ def without_drift(scores: np.ndarray, seeds: Seeds, components: Components) -> n
 
     spread, num_free = components.sums(np.stack([(abs(centred(logs)) * share).sum(0) * free, free]))
     # One class alone has nothing to drift against.
-    spread = np.where(num_named > 1, spread / num_free.clip(min=1) + 1e-7, 1)
+    spread = np.where(num_named > 1, (spread + _PRIOR_NODES) / (num_free + _PRIOR_NODES), 1)
     level = np.log(means) * spread.clip(max=1)
     hints = centred(logs / components.spread(spread) + components.spread(level))
     return np.where(components.spread(~named & (num_named > 1)) > 0, np.float32(_UNNAMED), hints)

@@ -2,18 +2,20 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
-from scipy import special
+from scipy import sparse, special
 
 from rocs_ppl.propagation.class_model import ClassModel, Parameters, label_likelihood
+from rocs_ppl.propagation.compatibility import spread_labels, unit_step
 from rocs_ppl.propagation.components import Components
 from rocs_ppl.propagation.drift import without_drift
-from rocs_ppl.propagation.layout import Layout, degrees
+from rocs_ppl.propagation.layout import Layout, degrees, unsigned_matrix
 from rocs_ppl.propagation.messages import Messages
 from rocs_ppl.propagation.seeds import Seeds
 
-_MAX_SWEEPS = 40
+_MAX_SWEEPS = 30
 _TOLERANCE = 0.002
 _SWEEPS_ON_LABELLED_DEGREES = 3
 _UNDAMPED_SWEEPS, _DAMPING = 5, 0.3
@@ -42,6 +44,11 @@ class Evidence:
         return Messages(self.layout, self.component_of, len(seeds.classes), self.pattern)
 
     @cached_property
+    def patterned_edges(self) -> sparse.csr_array:
+        """The edges that vote by the pattern."""
+        return unsigned_matrix(self.layout, 0, len(self.component_of))
+
+    @cached_property
     def scaled(self) -> tuple[np.ndarray, np.ndarray]:
         """Factors that mix the two kinds of edge to a mean weight of 1, and the degrees then."""
         mix, size = np.array([self.gamma, 1 - self.gamma]), len(self.component_of)
@@ -56,7 +63,11 @@ class Evidence:
 
 @dataclass(frozen=True)
 class Posterior:
-    """The fitted model. Tables are shaped (classes, nodes); `hints` are scores without drift."""
+    """The fitted model. Tables are shaped (classes, nodes).
+
+    `hints` are the scores without drift. `edge_likelihood` is the mean log-likelihood of an edge
+    given the others, less that of a random edge.
+    """
 
     evidence: Evidence
     model: ClassModel
@@ -64,7 +75,7 @@ class Posterior:
     beliefs: np.ndarray
     log_beliefs: np.ndarray
     hints: np.ndarray
-    num_sweeps: int
+    edge_likelihood: float
 
     @cached_property
     def without_own_label(self) -> np.ndarray:
@@ -82,12 +93,18 @@ class Posterior:
         return ((sure - chance) / (1.01 - chance)).clip(min=1e-6)
 
 
-def fit_classes(evidence: Evidence, seeds: Seeds, scores: np.ndarray) -> Posterior:
-    """Fit the model to some of the labels, from the `scores` that a method made of them."""
+def fit_classes(evidence: Evidence, seeds: Seeds, scores: Any) -> Posterior:
+    """Fit the model to some of the labels, from the `scores` that a method made of them.
+
+    The methods know nothing of a pattern, so with one the `scores` are not read.
+    """
+    mix, strengths = evidence.scaled
+    if evidence.pattern is not None:
+        mix = mix / [1, unit_step(evidence.pattern)[1] ** 2]  # a vague vote needs more edges
+        scores = spread_labels(evidence.patterned_edges, seeds, evidence.pattern)
     numbers = evidence.component_of
     labelled = np.bincount(numbers[seeds.positions], minlength=numbers.max() + 1) > 0
     components = Components(numbers if labelled[1:].all() else numbers * labelled[numbers])
-    mix, strengths = evidence.scaled
     model = ClassModel(seeds, components, strengths * (components.numbers > 0))
     hints = without_drift(scores, seeds, components)
     beliefs, parameters = model.start(hints, mix)
@@ -97,13 +114,15 @@ def fit_classes(evidence: Evidence, seeds: Seeds, scores: np.ndarray) -> Posteri
         damping = _DAMPING * (sweeps > _UNDAMPED_SWEEPS)
         before, from_edges = beliefs, messages.sweep(beliefs, parameters.coupling, damping)
         beliefs, logs = model.posterior(from_edges, parameters)
+        weights, slopes = messages.slopes(beliefs)
         change = components.sums(abs(beliefs - before)).sum() / 2 / components.sizes.sum()
         # If the changes go on shrinking at this rate, they add up to less than the tolerance.
         settled = change < 10 * _TOLERANCE and change**2 <= _TOLERANCE * (last_change - change)
         if settled or sweeps == _MAX_SWEEPS:
             break
-        improved = model.improved(parameters, beliefs, messages.slopes(beliefs))
+        improved = model.improved(parameters, beliefs, weights, slopes)
         if sweeps < _SWEEPS_ON_LABELLED_DEGREES:  # rough beliefs would blur the classes' degrees
             improved = improved._replace(mean_degrees=parameters.mean_degrees)
         parameters, last_change = improved, change
-    return Posterior(evidence, model, parameters, beliefs, logs, hints, sweeps)
+    likelihood = -np.log1p(-slopes).sum() / max(len(slopes), 1)
+    return Posterior(evidence, model, parameters, beliefs, logs, hints, likelihood)

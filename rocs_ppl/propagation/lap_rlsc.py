@@ -68,7 +68,7 @@ def lap_rlsc(
     layout = normalized(graph.layout, size, checked_normalization(normalize))
     solver = _KernelSolver(layout, size, seeds, np.exp(kernel, out=kernel), ridge, smoothness)
     choice = choose_gamma(gamma, graph, solver, solver)
-    return Classification("Lap-RLSC", graph, solver, solver, choice)
+    return Classification("Lap-RLSC", graph, solver, solver, choice, graph.layout)
 
 
 @dataclass(frozen=True)

@@ -141,3 +141,10 @@ def normalized(layout: Layout, num_nodes: int, normalize: str | None) -> Layout:
         factor *= scale.take(layout.neighbours + offset)
     weights = aligned_zeros(factor.shape, layout.weights.dtype)
     return layout._replace(weights=np.multiply(layout.weights, factor, out=weights))
+
+
+def unsigned_matrix(layout: Layout, gamma: float, num_nodes: int) -> sparse.csr_array:
+    """Return the sizes of the mixed weights, in single precision and in units of their mean."""
+    sources, targets, weights = mixed(entries(layout), gamma)
+    sizes = abs(weights) * (len(weights) / (abs(weights).sum() or 1))
+    return sparse.csr_array((sizes.astype(np.float32), (sources, targets)), (num_nodes,) * 2)

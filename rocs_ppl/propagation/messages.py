@@ -45,7 +45,7 @@ class Coupling(NamedTuple):
 class Messages:
     """The factors on a graph's edges. Both ends keep both, which saves looking the reverse up.
 
-    A `pattern`, shaped (classes, classes), gives each class's vote for each in place of the signs.
+    A `pattern`, shaped (classes, classes), replaces the dissimilar vote with any other.
     """
 
     def __init__(
@@ -112,6 +112,9 @@ def _sweep(
     num_blocks, _, num_classes, _, size = factors.shape
     scales = coupling.odds.astype(layout.weights.dtype)
 
+    def unlike(belief: Array) -> Array:
+        return 1 - belief if pattern is None else jnp.tensordot(pattern, belief, 1)
+
     def update(number: Array, state: tuple[Array, Array]) -> tuple[Array, Array]:
         factors, logs = state
         owners, neighbours, weights = (
@@ -123,10 +126,7 @@ def _sweep(
 
         def factor(belief: Array) -> Array:
             belief *= 1 / _over_classes(belief)
-            if pattern is None:
-                lift = jnp.where(weights > 0, belief * (1 / mean), (1 - belief) * (1 / (1 - mean)))
-            else:
-                lift = jnp.tensordot(pattern, belief, 1) / jnp.tensordot(pattern, mean, 1)
+            lift = jnp.where(weights > 0, belief * (1 / mean), unlike(belief) * (1 / unlike(mean)))
             return jnp.maximum(chance + (1 - chance) * lift, _MIN_FACTOR)
 
         old = gather(factors, number)

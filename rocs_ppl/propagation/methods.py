@@ -1,14 +1,16 @@
 """IR-MG and WvRN-MG, and the classic methods for a similar graph alone."""
 
 from dataclasses import replace
+from numbers import Real
 from typing import Any, Literal
 
 from rocs_ppl.arguments import check_count, check_fraction
+from rocs_ppl.propagation.feature_edges import choose_feature_edges, with_similar_edges
 from rocs_ppl.propagation.graph import MixedGraph, as_mixed_graph
 from rocs_ppl.propagation.layout import normalized
 from rocs_ppl.propagation.result import Classification
 from rocs_ppl.propagation.seeds import as_seeds
-from rocs_ppl.propagation.selection import Choice, choose_gamma
+from rocs_ppl.propagation.selection import Choice, checked_grid, choose_gamma
 from rocs_ppl.propagation.solvers import Consistency, Propagation
 
 Normalize = Literal["auto", "row", "symmetric"] | None
@@ -25,6 +27,7 @@ def wvrn_mg(
     gamma: Any = "auto",
     normalize: Normalize = "auto",
     *,
+    features: Any = None,
     regularization: float | None = None,
     schedule: Schedule = "converged",
     tolerance: float | None = None,
@@ -45,9 +48,13 @@ def wvrn_mg(
         only as far as the labels justify. "nac" uses the graphs' assortativity.
     normalize : None, "row", "symmetric" or "auto"
         How to divide each graph's weights by its degrees. "auto" keeps the weights as they are.
+    features
+        A table of node features, in any form that `Network` takes. Nodes with like features get
+        similar edges, weighted by cross-validation, or none if the features do not help.
     regularization
         For noisy labels: lambda in equation (2), the weight of the graph against the labels.
-        The larger it is, the more easily neighbours overrule a label. By default they never do.
+        The larger it is, the more easily neighbours overrule a label. By default `scores` and
+        `labels` keep it, and `Classification.suspects` says whether it is likely to be wrong.
     schedule : {"converged", "paper"}
         Solve for the fixed point, or follow the paper's algorithm, which stops well short of it.
     tolerance
@@ -62,7 +69,7 @@ def wvrn_mg(
     >>> wvrn_mg(graph, {0: "red", 2: "blue"}).labels.tolist()
     ['red', 'red', 'blue']
     """
-    options = normalize, regularization, schedule, tolerance, max_iterations
+    options = normalize, features, regularization, schedule, tolerance, max_iterations
     return _classify("WvRN-MG", as_mixed_graph(graph), labels, gamma, *options)
 
 
@@ -72,6 +79,7 @@ def ir_mg(
     gamma: Any = "auto",
     normalize: Normalize = "auto",
     *,
+    features: Any = None,
     regularization: float | None = None,
     schedule: Schedule = "converged",
     tolerance: float | None = None,
@@ -83,7 +91,7 @@ def ir_mg(
     its similar neighbours, and from the opposite of its dissimilar ones. The arguments are those
     of `wvrn_mg`.
     """
-    options = normalize, regularization, schedule, tolerance, max_iterations
+    options = normalize, features, regularization, schedule, tolerance, max_iterations
     return _classify("IR-MG", as_mixed_graph(graph), labels, gamma, *options)
 
 
@@ -120,7 +128,7 @@ def lgc(
     seeds = as_seeds(labels, graph.node_index)
     limits = _limits(graph, tolerance, max_iterations)
     solver = Consistency(graph.layout, len(graph.nodes), seeds, *limits, alpha=alpha)
-    return Classification("LGC", graph, solver, solver, Choice(1.0, "given"))
+    return Classification("LGC", graph, solver, solver, Choice(1.0, "given"), graph.layout)
 
 
 def checked_normalization(normalize: Normalize) -> str | None:
@@ -136,6 +144,7 @@ def _classify(
     labels: Any,
     gamma: Any,
     normalize: Normalize,
+    features: Any,
     regularization: float | None,
     schedule: Schedule,
     tolerance: float | None,
@@ -148,23 +157,42 @@ def _classify(
     by_paper = schedule == "paper"
     if by_paper and tolerance is None:
         tolerance = _PAPER_TOLERANCE
-    solver = Propagation(
-        normalized(graph.layout, len(graph.nodes), checked_normalization(normalize)),
-        len(graph.nodes),
-        as_seeds(labels, graph.node_index),
-        *_limits(graph, tolerance, max_iterations),
-        information=method == "IR-MG",
-        symmetric=normalize != "row",
-        paper_schedule=by_paper,
-        regularization=regularization,
-    )
-    for_folds = (
-        solver if by_paper else replace(solver, tolerance=max(solver.tolerance, _FOLD_TOLERANCE))
-    )
+    seeds, normalization = as_seeds(labels, graph.node_index), checked_normalization(normalize)
+
+    def solver_for(graph: MixedGraph) -> Propagation:
+        return Propagation(
+            normalized(graph.layout, len(graph.nodes), normalization),
+            len(graph.nodes),
+            seeds,
+            *_limits(graph, tolerance, max_iterations),
+            information=method == "IR-MG",
+            symmetric=normalize != "row",
+            paper_schedule=by_paper,
+            regularization=regularization,
+        )
+
+    added, whole = None, graph
+    if features is not None:
+        mix = float(checked_grid(gamma)[0]) if isinstance(gamma, Real) else 0.5
+        if mix == 0:
+            raise ValueError("Features become similar edges, which gamma=0 would switch off.")
+        added = choose_feature_edges(graph, features, mix, lambda each: _quick(solver_for(each)))
+        whole = with_similar_edges(graph, added.matrix)
+    solver = solver_for(whole)
     solver.prepare()
-    # The two methods favour much the same gamma, and WvRN-MG finds it several times sooner.
-    choice = choose_gamma(gamma, graph, for_folds, replace(for_folds, information=False))
-    return Classification(method, graph, solver, for_folds, choice)
+    choice = choose_gamma(gamma, whole, _for_folds(solver), _quick(solver))
+    return Classification(method, graph, solver, _for_folds(solver), choice, whole.layout, added)
+
+
+def _for_folds(solver: Propagation) -> Propagation:
+    if solver.paper_schedule:
+        return solver
+    return replace(solver, tolerance=max(solver.tolerance, _FOLD_TOLERANCE))
+
+
+def _quick(solver: Propagation) -> Propagation:
+    """The two methods favour much the same weights, and WvRN-MG finds them several times sooner."""
+    return replace(_for_folds(solver), information=False)
 
 
 def _limits(graph: MixedGraph, tolerance: float | None, max_iterations: int) -> tuple[float, int]:

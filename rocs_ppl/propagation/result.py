@@ -7,12 +7,17 @@ import numpy as np
 import pandas as pd
 
 from rocs_ppl import markup
+from rocs_ppl.arguments import check_count
 from rocs_ppl.exceptions import ConvergenceWarning
 from rocs_ppl.propagation.calibration import calibrated
+from rocs_ppl.propagation.feature_edges import FeatureEdges
 from rocs_ppl.propagation.fitting import Evidence, fit_classes
 from rocs_ppl.propagation.graph import MixedGraph
+from rocs_ppl.propagation.inferred import evidence_for
+from rocs_ppl.propagation.layout import Layout
 from rocs_ppl.propagation.selection import Choice
 from rocs_ppl.propagation.solvers import Solver
+from rocs_ppl.propagation.suggestions import most_helpful
 
 _CLASSES_LISTED = 12
 
@@ -25,7 +30,7 @@ class Classification:
     labels : Series by node
         The likeliest class under `proba`; missing where no label reaches the node.
     proba : DataFrame, node by class
-        Calibrated probabilities. The first use solves again on folds of the labels.
+        Calibrated probabilities. The first use may solve again on folds of the labels.
     scores : DataFrame, node by class
         The method's own answer, the paper's q. It ranks nodes well, but its largest entry is a
         poor guess at the class when labels are few.
@@ -36,6 +41,8 @@ class Classification:
         The weight of the similar graph; `gamma_source` says how it was chosen.
     gamma_curve : Series by gamma, or None
         The cross-validated AUC, if gamma was chosen that way.
+    feature_weight : float or None
+        The total weight that features were given, over that of the graph's edges.
     converged : bool
     num_iterations : int
     residual : float
@@ -44,13 +51,25 @@ class Classification:
     """
 
     def __init__(
-        self, method: str, graph: MixedGraph, solver: Solver, for_folds: Solver, choice: Choice
+        self,
+        method: str,
+        graph: MixedGraph,
+        solver: Solver,
+        for_folds: Solver,
+        choice: Choice,
+        layout: Layout,
+        added: FeatureEdges | None = None,
     ) -> None:
+        # The layout has the weights as they were given, and any edges that features added.
+        self.feature_weight = added.weight if added else None
         self.method, self.graph = method, graph
         self.gamma, self.gamma_source, self.gamma_curve = choice
         self._clamped = solver.clamped
         self._seeds = seeds = solver.seeds
-        evidence = Evidence(graph.layout, self.gamma, solver.components(self.gamma))
+        by_signs = Evidence(layout, self.gamma, solver.components(self.gamma))
+        evidence = evidence_for(
+            graph, added.matrix if added and added.weight else None, seeds, by_signs
+        )
         evidence.messages(seeds).prepare()
         solution = solver.solve(np.array([self.gamma]), np.ones((1, len(seeds)), dtype=bool))
         _, self.converged, self.num_iterations, self.residual = solution
@@ -62,7 +81,7 @@ class Classification:
                 stacklevel=4,
             )
         scores = solution.scores(len(graph.nodes))
-        self._classes = calibrated(fit_classes(evidence, seeds, scores), for_folds)
+        self._classes = calibrated(fit_classes(evidence, seeds, scores), for_folds, self.gamma)
         self._reached = evidence.component_of > 0
         self.reached = pd.Series(self._reached, graph.nodes, name="reached")
         self.labelled = pd.Series(seeds.mask(len(graph.nodes)), graph.nodes, name="labelled")
@@ -72,6 +91,40 @@ class Classification:
     @cached_property
     def proba(self) -> pd.DataFrame:
         return self._table(self._classes.probabilities())
+
+    def suggest(self, n: int = 10) -> pd.DataFrame:
+        """Return the `n` nodes to label next, best first, or all the unlabelled ones if fewer.
+
+        They are spread out, so that all can be asked about at once. `effect` is roughly the number
+        of errors that a node's label would remove; `label` and `probability` are its present ones.
+        """
+        check_count("n", n, 1)
+        evidence, labelled = self._classes.posterior.evidence, self.labelled.to_numpy()
+        count, confidence = min(n, np.count_nonzero(~labelled)), self.proba.to_numpy().max(axis=1)
+        if count == 0:
+            raise ValueError("Every node has a label, so there is none to suggest.")
+        nodes, effects = most_helpful(
+            evidence.layout, evidence.gamma, 1 - confidence, labelled, count
+        )
+        probabilities = np.where(self._reached[nodes], confidence[nodes], np.nan)
+        return self.labels.iloc[nodes].to_frame().assign(probability=probabilities, effect=effects)
+
+    def suspects(self, n: int = 10) -> pd.DataFrame:
+        """Return the `n` given labels that are most likely to be wrong, the likeliest first.
+
+        The columns are the `given` class, the likeliest `alternative`, and the probability that
+        the label is `wrong`.
+        """
+        check_count("n", n, 1)
+        seeds, others = self._seeds, self._classes.of_labelled()
+        others[seeds.codes, np.arange(len(seeds))] = 0
+        columns = {
+            "given": seeds.classes.take(seeds.codes),
+            "alternative": seeds.classes.take(others.argmax(axis=0)),
+            "wrong": others.sum(axis=0),
+        }
+        table = pd.DataFrame(columns, self.graph.nodes.take(seeds.positions))
+        return table.sort_values("wrong", ascending=False, kind="stable").head(n)
 
     def to_frame(self) -> pd.DataFrame:
         """Return each node's label, its probability, where it came from, and `proba`."""
@@ -126,6 +179,10 @@ class Classification:
             for column, codes in {"given": seeds.codes, "predicted": predicted}.items()
         }
         notes = []
+        if self.feature_weight:
+            notes.append(f"The features have {self.feature_weight:g} times the edges' weight.")
+        elif self.feature_weight == 0:
+            notes.append("The features did not help, and were not used.")
         if unreached := int((~self.reached).sum()):
             notes.append(f"No label reaches {unreached:,} of the nodes, so they have no class.")
         return lines, pd.DataFrame(counts, seeds.classes), notes

@@ -10,6 +10,22 @@ import pandas as pd
 from rocs_ppl.data.limits import MAX_DENSE_CELLS, check_size
 from rocs_ppl.data.nodes import NodeIndex, as_index
 
+_GAP_WORDS = {
+    "",
+    "-",
+    "?",
+    "na",
+    "n/a",
+    "#n/a",
+    "nan",
+    "none",
+    "null",
+    "unknown",
+    "unlabeled",
+    "unlabelled",
+}
+_GAP_NUMBERS = {"-1", "-1.0"}
+
 
 @dataclass(frozen=True)
 class Seeds:
@@ -58,6 +74,8 @@ def as_seeds(labels: Any, nodes: NodeIndex) -> Seeds:
     if not isinstance(labels, pd.DataFrame):
         positions, codes, classes = hard_labels(labels, nodes)
         _check_classes(classes, len(nodes))
+        if len(positions) == len(nodes):
+            _check_gaps_are_marked(classes, codes)
         return Seeds(positions, (codes[:, None] == np.arange(len(classes))) * 1.0, classes)
     positions = nodes.positions(NodeIndex(labels.index).index, "the graph")
     distributions, classes = _distributions(labels), as_index(labels.columns).rename("class")
@@ -104,6 +122,21 @@ def _distributions(table: pd.DataFrame) -> np.ndarray:
     if not table.columns.is_unique:
         raise ValueError(f"A class heads two columns. {advice}")
     return values / values.sum(axis=1, keepdims=True)
+
+
+def _check_gaps_are_marked(classes: pd.Index, codes: np.ndarray) -> None:
+    """Refuse labels for every node, if most of them look like another tool's mark for a gap."""
+    counts = np.bincount(codes)
+    commonest = classes.tolist()[counts.argmax()]
+    text = str(commonest).strip().lower()
+    # Beside one other class, -1 is a class too.
+    is_gap = text in _GAP_WORDS or (text in _GAP_NUMBERS and len(classes) > 2)
+    if is_gap and 2 * counts.max() > len(codes):
+        raise ValueError(
+            f"Every node has a label, and {counts.max():,} of the {len(codes):,} are "
+            f"{commonest!r}, so there is nothing to predict. To mark a gap, leave the node out, "
+            f"or give it None, NaN or an empty cell. If {commonest!r} is a class, rename it."
+        )
 
 
 def _check_classes(classes: pd.Index, num_nodes: int) -> None:

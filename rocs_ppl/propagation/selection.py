@@ -19,7 +19,7 @@ GAMMAS = (0.0, 0.03, 0.1, 0.2, 0.35, 0.5, 0.65, 0.8, 0.9, 0.97, 1.0)
 
 # For "auto": the prior's spread in logit(gamma), and one held-out label's weight of evidence.
 _PRIOR_SPREAD = 2.0
-_EVIDENCE_PER_LABEL = 2.0
+EVIDENCE_PER_LABEL = 2.0
 # If dissimilar edges shun the labels: the prior's centre, and the AUC that "cv" counts as a tie.
 _SHUNNED_CENTRE = -3.0
 _SHUNNED_TIE = 0.01
@@ -35,7 +35,7 @@ class Choice(NamedTuple):
 
 def choose_gamma(gamma: Any, graph: MixedGraph, for_cv: Solver, for_auto: Solver) -> Choice:
     """Resolve the `gamma` argument. The solvers are those that "cv" and "auto" should run."""
-    grid = _checked_grid(gamma)
+    grid = checked_grid(gamma)
     if isinstance(gamma, Real):
         return Choice(float(gamma), "given")
     if not isinstance(gamma, str):
@@ -52,7 +52,8 @@ def choose_gamma(gamma: Any, graph: MixedGraph, for_cv: Solver, for_auto: Solver
     return _cautious(for_auto, grid[1:-1], graph)
 
 
-def _checked_grid(gamma: Any) -> np.ndarray:
+def checked_grid(gamma: Any) -> np.ndarray:
+    """Return the gammas that the argument allows."""
     if isinstance(gamma, str) and gamma in ("auto", "nac", "cv"):
         return np.array(GAMMAS)
     grid = np.atleast_1d(gamma)
@@ -89,7 +90,7 @@ def _cautious(solver: Solver, grid: np.ndarray, graph: MixedGraph) -> Choice:
     logits = np.log(grid / (1 - grid))
     centre = _SHUNNED_CENTRE if _labels_are_shunned(graph, solver.seeds) else 0
     log_prior = -np.square((logits - centre) / _PRIOR_SPREAD) / 2
-    log_weight = log_prior + _EVIDENCE_PER_LABEL * count * curve.to_numpy()
+    log_weight = log_prior + EVIDENCE_PER_LABEL * count * curve.to_numpy()
     logit = np.average(logits, weights=np.exp(log_weight - log_weight.max()))
     return Choice(round(float(1 / (1 + np.exp(-logit))), 3), "by cautious cross-validation", curve)
 
