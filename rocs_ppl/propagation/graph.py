@@ -130,6 +130,17 @@ class MixedGraph:
             f"{self.num_dissimilar:,} dissimilar edges)"
         )
 
+    @staticmethod
+    def from_network(network: Any, labels: Any) -> Any:
+        """Find the dissimilar edges of a graph without signs, from some of its labels.
+
+        The result's `compatibility` says which classes attract and which repel. If every class
+        prefers itself, every edge stays similar.
+        """
+        from rocs_ppl.propagation.inferred import infer_graph  # which builds on this class
+
+        return infer_graph(network, labels)
+
 
 def as_mixed_graph(data: Any) -> MixedGraph:
     """Return a mixed graph as it is, and read anything else as a signed graph."""
