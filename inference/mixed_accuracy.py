@@ -10,7 +10,15 @@ from functools import partial
 
 import numpy as np
 import pandas as pd
-from mixed_common import diffusion, draw_labels, label_spreading, load, poisson, study_parser
+from mixed_common import (
+    diffusion,
+    draw_labels,
+    label_spreading,
+    load,
+    poisson,
+    seeds_of,
+    study_parser,
+)
 
 import rocs_ppl as rp
 
@@ -54,10 +62,7 @@ def main() -> None:
     rows = {}
     for name in args.datasets:
         graph, truth = load(args.data, name)
-        draws = (
-            draw_labels(truth, args.labels, seed, args.how)
-            for seed in range(args.seed, args.seed + args.draws)
-        )
+        draws = (draw_labels(truth, args.labels, seed, args.how) for seed in seeds_of(args))
         rows[name] = pd.DataFrame(one_draw(graph, truth, labels) for labels in draws).mean()
     for nodes in ("reached", "all"):
         table = pd.DataFrame(rows).T[nodes].rename_axis(f"{nodes} nodes")

@@ -3,11 +3,14 @@
 Graphs have two planted classes, ten edges a node and 1% of nodes labelled. All edges are similar
 ones, which is all that the peers (the `bench` extra) can use; the cross-validation graph is
 signed. Each first call is made in a new process, after the imports. Warm times are the best of 3.
+With --cpu the clock is the process's CPU time, which a busy machine disturbs less.
 """
 
 import argparse
+import os
 import resource
 import tempfile
+import time
 import timeit
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
@@ -28,9 +31,12 @@ from rocs_ppl.propagation.seeds import as_seeds
 from rocs_ppl.propagation.selection import GAMMAS, cross_validate
 from rocs_ppl.propagation.solvers import Propagation
 
+CPU_CLOCK = "MIXED_BENCHMARK_CPU"  # an environment variable, so that new processes see it
+
 
 def seconds(job: Callable[[], Any], repeats: int = 3) -> float:
-    return min(timeit.repeat(job, number=1, repeat=repeats))
+    clock = time.process_time if os.environ.get(CPU_CLOCK) else time.perf_counter
+    return min(timeit.repeat(job, timer=clock, number=1, repeat=repeats))
 
 
 def in_new_process(function: Callable[..., Any], *arguments: Any) -> Any:
@@ -75,6 +81,7 @@ def time_large(path: Path, labels: dict[int, int]) -> dict[str, float]:
     row = {"WvRN-MG, first call": seconds(wvrn, 1), "WvRN-MG": seconds(wvrn)}
     row["SciPy CG"] = seconds(partial(scipy_cg, matrix, labels))
     row["WvRN-MG with proba"] = seconds(lambda: wvrn().proba, 2)
+    row["suggest(20)"] = seconds(partial(wvrn().suggest, 20), 1)
     row["IR-MG"] = seconds(ir, 2)
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
     result = wvrn()
@@ -178,7 +185,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--parts", nargs="+", choices=list(parts), default=list(parts))
     parser.add_argument("--nodes", type=int, default=1_000_000, help="of the largest graphs")
+    parser.add_argument("--cpu", action="store_true", help="count CPU seconds")
     args = parser.parse_args()
+    os.environ[CPU_CLOCK] = "1" * args.cpu
     for part in args.parts:
         print(
             parts[part](args.nodes).replace(np.nan, None).to_markdown(floatfmt=".3g"),

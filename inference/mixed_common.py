@@ -16,9 +16,19 @@ def study_parser(description: str | None, draws: int) -> argparse.ArgumentParser
     """Return a parser with the options that every study takes."""
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument("--data", type=Path, required=True, help="the public datasets")
+    add_draws(parser, draws)
+    return parser
+
+
+def add_draws(parser: argparse.ArgumentParser, draws: int) -> None:
+    """Add the options that `seeds_of` reads."""
     parser.add_argument("--draws", type=int, default=draws, help=f"of labels (default: {draws})")
     parser.add_argument("--seed", type=int, default=0, help="of the first draw (default: 0)")
-    return parser
+
+
+def seeds_of(args: argparse.Namespace) -> range:
+    """Return the seed of each draw."""
+    return range(args.seed, args.seed + args.draws)
 
 
 def load(folder: Path, name: str) -> tuple[rp.MixedGraph, pd.Series]:

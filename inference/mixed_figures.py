@@ -13,7 +13,7 @@ from pathlib import Path
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
-from mixed_common import auc, draw_labels, load, load_features, study_parser
+from mixed_common import auc, draw_labels, load, load_features, seeds_of, study_parser
 
 import rocs_ppl as rp
 from rocs_ppl.propagation.selection import GAMMAS
@@ -32,7 +32,7 @@ def figure_1(args: argparse.Namespace) -> None:
     for name, counts in FIGURE_1_LABELS.items():
         whole, truth = load(args.data, name)
         truth = truth == truth.value_counts().index[-1]
-        for count, seed, percent in product(counts, range(args.draws), (0, 10, 50, 100)):
+        for count, seed, percent in product(counts, seeds_of(args), (0, 10, 50, 100)):
             labels = draw_labels(truth, count, seed)
             graph = rp.oracle_split(whole, truth, labels, percent / 100, seed)
             for method, gamma in product(METHODS, FIGURE_1_GAMMAS if percent else [1.0]):
@@ -64,7 +64,7 @@ def figure_2(args: argparse.Namespace) -> None:
     for name in ("house_97", "house_108"):
         graph, truth = load(args.data, name)
         truth = truth[truth.isin(["D", "R"])]
-        for method, count, seed in product(METHODS, (10, 40, 80, 160), range(args.draws)):
+        for method, count, seed in product(METHODS, (10, 40, 80, 160), seeds_of(args)):
             labels = draw_labels(truth, count, seed)
             with warnings.catch_warnings(action="ignore"):  # NAC falls back when labels are few
                 results = {rule: METHODS[method](graph, labels, rule) for rule in ("nac", "cv")}
@@ -93,7 +93,7 @@ def section_4_4(args: argparse.Namespace) -> None:
     table = {}
     for percent in (1, 100):
         scores = []
-        for seed in range(args.draws):
+        for seed in seeds_of(args):
             labels = draw_labels(truth, 20, seed)
             graph = rp.oracle_split(whole, truth, labels, percent / 100, seed)
             results = (rp.lap_rlsc(graph, labels, features, gamma) for gamma in gammas.values())

@@ -6,7 +6,7 @@ The public graphs link like to like, so there the question is what the inference
 
 import numpy as np
 import pandas as pd
-from mixed_common import accuracy, draw_labels, load, study_parser
+from mixed_common import accuracy, draw_labels, load, seeds_of, study_parser
 from mixed_planted import patterned
 
 import rocs_ppl as rp
@@ -40,8 +40,8 @@ def one_draw(graph: object, truth: pd.Series, labels: pd.Series) -> dict[str, fl
 
 
 def main() -> None:
-    args, rows = study_parser(__doc__, draws=10).parse_args(), {}
-    seeds = range(args.seed, args.seed + args.draws)
+    args, rows = study_parser(__doc__, draws=5).parse_args(), {}
+    seeds = seeds_of(args)
     for name, (favoured, sizes) in PLANTED.items():
         for each in (3, 10):
             graphs = (patterned(1 + 8 * np.array(favoured), sizes, 10, seed) for seed in seeds)

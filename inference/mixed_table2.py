@@ -6,7 +6,7 @@ with N taken from all true classes. The paper's figures are in brackets.
 
 import numpy as np
 import pandas as pd
-from mixed_common import auc, draw_labels, load, load_features, study_parser
+from mixed_common import auc, draw_labels, load, load_features, seeds_of, study_parser
 
 import rocs_ppl as rp
 
@@ -66,7 +66,7 @@ def main() -> None:
         nac, columns = rp.nac(whole, truth), {}
         for percent in args.percents:
             rows = []
-            for seed in range(args.draws):
+            for seed in seeds_of(args):
                 labels = draw_labels(truth, NUM_LABELS[name], seed)
                 graph = rp.oracle_split(whole, truth, labels, percent / 100, seed)
                 rows.append(one_draw(graph, truth, labels, features, nac))

@@ -26,8 +26,8 @@ _SHARE_NODES = 8
 _POOLING = 0.07
 # Where edges prefer their own class, a class with more edges a node is likely to be the larger.
 _DEGREE_TILT = 2
-# The steps of the parameters are Newton's, with this added to a curvature of at most about 1.
-_RIDGE = 0.25
+# The parameters take Newton's steps, with these added to curvatures of at most about 1.
+_SHARES_RIDGE, _ODDS_RIDGE = 0.25, 0.1
 
 
 class Parameters(NamedTuple):
@@ -74,7 +74,7 @@ class ClassModel:
         tilt = (mean_degrees / self._mean_degree) ** (_DEGREE_TILT / dispersion)
         shares = (label_counts(self.seeds, self.components) + 1 / len(hints)) * tilt[:, None]
         # Just above the weakest coupling at which the edges alone could reveal classes.
-        informative = min(1.2 / max(self._mean_square / self._mean_degree - 1, 1) ** 0.5, 0.7)
+        informative = min(1.2 / self._mean_degree**0.5, 0.7)
         mean_beliefs = self._mean_beliefs(self.components.sums(beliefs * self.degrees))
         coupling = Coupling(informative / (1 - informative) * mix, mean_beliefs)
         return beliefs, Parameters(_to_one(shares), mean_degrees, dispersion, coupling, _WRONG_RATE)
@@ -84,7 +84,7 @@ class ClassModel:
         shares, mean_degrees, dispersion, _, wrong_rate = parameters
         logs = self.components.spread(np.log(shares) - mean_degrees[:, None] / dispersion)
         logs += (np.log(mean_degrees) / dispersion).astype(np.float32)[:, None] * self.degrees
-        logs += from_edges
+        logs[:-1] += from_edges
         # Labels are often chosen class by class, so labelled nodes have shares of their own.
         homes = self.components.numbers[self.seeds.positions]
         labelled_shares = self._labels.sum(axis=1, keepdims=True) + 1
@@ -102,7 +102,9 @@ class ClassModel:
         # The less the beliefs explain, the more their mean repeats the shares: take a longer step.
         means = counts / self.components.sizes.clip(min=1)
         explained = (self.components.means(np.square(beliefs)) - means**2).clip(min=0)
-        length = 1 / (_RIDGE + (1 - _RIDGE) * explained / (abs(means * (1 - means)) + 1e-6))
+        length = 1 / (
+            _SHARES_RIDGE + (1 - _SHARES_RIDGE) * explained / (abs(means * (1 - means)) + 1e-6)
+        )
         shares = _to_one(old.shares * ratio * ratio.clip(0.8, 1.25) ** (length - 1))
 
         class_counts, class_ends = counts.sum(axis=1), ends.sum(axis=1)
@@ -144,7 +146,7 @@ def _improved_odds(odds: float, weights: np.ndarray, slopes: np.ndarray) -> floa
         return odds
     old = np.clip(1 - np.mean(1 / (1 + odds * weights)), 1e-6, 1 - 1e-6)
     slope = slopes.sum() + _INFORMATIVE_EDGES * old * (_INFORMATIVE - old)
-    curvature = np.square(slopes).sum() + _RIDGE * len(slopes) + _INFORMATIVE_EDGES
+    curvature = np.square(slopes).sum() + _ODDS_RIDGE * len(slopes) + _INFORMATIVE_EDGES
     new = np.clip(old * (1 + slope / curvature), 0.02, 0.99)
     return odds * np.clip(new / (1 - new) * (1 - old) / old, 0.25, 4)
 

@@ -15,15 +15,28 @@ def labelled_components(
     """
     found = np.arange(num_nodes, dtype=np.int32)
     if layout.is_large:
-        for chunks, slot in ((slice(None, None, 3), 0), (slice(1, None, 7), 1)):
-            few = (part[chunks, slot] for part in (layout.neighbours, layout.weights))
-            found = _joined(found, Entries(layout.owners[chunks], *few), gamma)
+        found = _trees(found, mixed(_some_edges(layout, 1, 0), gamma))
+        found = _joined(found, _some_edges(layout, 16, 1), gamma)
     outside = found != np.bincount(found).argmax()
     found = _joined(found, entries_from(layout, outside), gamma)
     numbers = np.zeros(found.max() + 1, dtype=np.int32)
     wanted = np.unique(found[labelled])
     numbers[wanted] = np.arange(1, len(wanted) + 1)
     return numbers.take(found)
+
+
+def _some_edges(layout: Layout, stride: int, slot: int) -> Entries:
+    owners, neighbours, weights = (part[::stride] for part in layout)
+    return Entries(*map(np.ascontiguousarray, (owners, neighbours[:, slot], weights[:, slot])))
+
+
+def _trees(nodes: np.ndarray, edges: Entries) -> np.ndarray:
+    """Follow edges to lower positions as far as they go, and number the nodes where they end."""
+    parents = nodes.copy()
+    np.minimum.at(parents, edges.sources, edges.targets)
+    while not np.array_equal(parents, further := parents.take(parents)):
+        parents = further
+    return (np.cumsum(parents == nodes, dtype=np.int32) - 1).take(parents)
 
 
 def _joined(parts: np.ndarray, edges: Entries, gamma: float) -> np.ndarray:

@@ -10,7 +10,7 @@ from rocs_ppl.propagation.components import Components
 from rocs_ppl.propagation.seeds import Seeds
 
 _MIN_RATIO = 1e-3
-_UNNAMED = -10.0
+_ZERO_SCORE, _RULED_OUT = 1e-7, np.float32(-100)
 _PRIOR_NODES = 3  # of spread 1, as a few nodes cannot tell a drift from the truth
 
 
@@ -37,7 +37,9 @@ def without_drift(scores: np.ndarray, seeds: Seeds, components: Components) -> n
     spread = np.where(num_named > 1, (spread + _PRIOR_NODES) / (num_free + _PRIOR_NODES), 1)
     level = np.log(means) * spread.clip(max=1)
     hints = centred(logs / components.spread(spread) + components.spread(level))
-    return np.where(components.spread(~named & (num_named > 1)) > 0, np.float32(_UNNAMED), hints)
+    ruled_out = (components.spread(~named & (num_named > 1)) > 0) | (scores < _ZERO_SCORE)
+    hints[ruled_out] = _RULED_OUT
+    return hints
 
 
 def label_counts(seeds: Seeds, components: Components) -> np.ndarray:

@@ -17,6 +17,7 @@ from rocs_ppl.propagation.seeds import Seeds
 
 _MAX_SWEEPS = 30
 _TOLERANCE = 0.002
+_FAINT_SLOPE = 0.2
 _SWEEPS_ON_LABELLED_DEGREES = 3
 _UNDAMPED_SWEEPS, _DAMPING = 5, 0.3
 
@@ -109,7 +110,7 @@ def fit_classes(evidence: Evidence, seeds: Seeds, scores: Any) -> Posterior:
     hints = without_drift(scores, seeds, components)
     beliefs, parameters = model.start(hints, mix)
 
-    messages, last_change = evidence.messages(seeds), 0.0
+    messages, last_change, climbing = evidence.messages(seeds), 0.0, True
     for sweeps in range(1, _MAX_SWEEPS + 1):
         damping = _DAMPING * (sweeps > _UNDAMPED_SWEEPS)
         before, from_edges = beliefs, messages.sweep(beliefs, parameters.coupling, damping)
@@ -118,11 +119,14 @@ def fit_classes(evidence: Evidence, seeds: Seeds, scores: Any) -> Posterior:
         change = components.sums(abs(beliefs - before)).sum() / 2 / components.sizes.sum()
         # If the changes go on shrinking at this rate, they add up to less than the tolerance.
         settled = change < 10 * _TOLERANCE and change**2 <= _TOLERANCE * (last_change - change)
-        if settled or sweeps == _MAX_SWEEPS:
+        if sweeps == _MAX_SWEEPS or (settled and not climbing):
             break
         improved = model.improved(parameters, beliefs, weights, slopes)
         if sweeps < _SWEEPS_ON_LABELLED_DEGREES:  # rough beliefs would blur the classes' degrees
             improved = improved._replace(mean_degrees=parameters.mean_degrees)
+        # While the beliefs are faint, they may pause although the odds still have far to climb.
+        faint = np.abs(slopes).sum() < _FAINT_SLOPE * len(slopes)
+        climbing = faint and (improved.coupling.odds > 1.05 * parameters.coupling.odds).any()
         parameters, last_change = improved, change
     likelihood = -np.log1p(-slopes).sum() / max(len(slopes), 1)
     return Posterior(evidence, model, parameters, beliefs, logs, hints, likelihood)

@@ -14,7 +14,7 @@ from rocs_ppl.propagation.graph import MixedGraph
 from rocs_ppl.propagation.layout import pack
 from rocs_ppl.propagation.seeds import Seeds, as_seeds
 
-_REFINEMENTS = 3
+_REFINEMENTS = 2
 _MIN_GAIN = 0.01  # in log-likelihood an edge
 _SIGNIFICANT = 4.0  # standard errors
 
@@ -53,10 +53,17 @@ def infer_graph(network: Any, labels: Any) -> InferredGraph:
     plain = fit_classes(alike, seeds, spread_labels(matrix, seeds, np.eye(len(seeds.classes))))
 
     counts = path_counts(matrix, seeds)
-    lifts, evidence = fit_compatibility(counts), Evidence(pack([-matrix]), 0, component_of)
+    unlike = Evidence(pack([-matrix]), 0, component_of)
+
+    def fitted(lifts: np.ndarray) -> Posterior:
+        return fit_classes(replace(unlike, pattern=_votes(lifts)), seeds, None)
+
+    # Very few labels can miss part of the pattern, so "every class repels itself" is tried too.
+    guesses = fit_compatibility(counts), -np.eye(len(seeds.classes))
+    general = max(map(fitted, guesses), key=lambda fit: fit.edge_likelihood)
     for _ in range(_REFINEMENTS):
-        general = fit_classes(replace(evidence, pattern=_votes(lifts)), seeds, None)
-        lifts = _lifts(matrix, general)
+        general = fitted(_lifts(matrix, general))
+    lifts = _lifts(matrix, general)
 
     prefers_another = (lifts.argmax(axis=1) != np.arange(len(lifts))).any()
     explains_more = general.edge_likelihood > plain.edge_likelihood + _MIN_GAIN

@@ -119,14 +119,16 @@ def entries_from(layout: Layout, nodes: np.ndarray) -> Entries:
 
 def mixed(edges: Entries, gamma: float) -> Entries:
     """Scale similar edges by gamma and dissimilar ones by 1 - gamma; drop any that vanish."""
-    weights = gamma * edges.weights.clip(min=0) + (1 - gamma) * edges.weights.clip(max=0)
+    weights = edges.weights * np.where(edges.weights > 0, gamma, 1 - gamma)
     return edges._replace(weights=weights).select(weights != 0)
 
 
 def degrees(layout: Layout, num_nodes: int, sign: int) -> np.ndarray:
     """Return each node's total weight in the similar (sign 1) or dissimilar (-1) graph."""
-    by_chunk = np.einsum("cw->c", (sign * layout.weights).clip(min=0), dtype=float)
-    return np.bincount(layout.owners, by_chunk, num_nodes)
+    kept = layout.weights
+    if layout.num_ends(-sign):
+        kept = (np.maximum if sign > 0 else np.minimum)(kept, 0)
+    return abs(np.bincount(layout.owners, np.einsum("cw->c", kept), num_nodes))
 
 
 def normalized(layout: Layout, num_nodes: int, normalize: str | None) -> Layout:

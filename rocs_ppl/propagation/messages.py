@@ -9,7 +9,7 @@ where t is the probability that the edge is informative. A similar edge votes fo
 class and a dissimilar one for every other.
 """
 
-from math import gcd
+from math import gcd, prod
 from typing import Any, NamedTuple
 
 import jax
@@ -24,7 +24,7 @@ from rocs_ppl.propagation.updates import UNCHECKED, gather
 _BLOCK_CELLS = 4096  # chunks times classes: a block's temporaries stay in the processor's cache
 _SAMPLED_BLOCKS = 16
 _MAX_UNROLLED = 8
-_MIN_FACTOR = 1e-3  # however heavy an edge is
+_MIN_CHANCE = 1e-3  # of being random, however heavy an edge is
 
 
 class Coupling(NamedTuple):
@@ -45,6 +45,7 @@ class Coupling(NamedTuple):
 class Messages:
     """The factors on a graph's edges. Both ends keep both, which saves looking the reverse up.
 
+    A factor is kept as its ratios to the last class's, so it has one entry fewer than a belief.
     A `pattern`, shaped (classes, classes), replaces the dissimilar vote with any other.
     """
 
@@ -53,7 +54,7 @@ class Messages:
     ) -> None:
         num_chunks, width = layout.weights.shape
         size = gcd(num_chunks, 2 ** max(_BLOCK_CELLS // num_classes, 64).bit_length() // 2)
-        shape = (num_chunks // size, 2, num_classes, width, size)
+        shape = (num_chunks // size, 2, num_classes - 1, width, size)
         self._factors: Any = jax.ShapeDtypeStruct(shape, np.float32)
         self._beliefs = aligned_zeros((bucket(len(component_of)), num_classes), np.float32)
         self._means = np.full((bucket(int(component_of.max()) + 1), num_classes), 0.5, np.float32)
@@ -65,6 +66,7 @@ class Messages:
         owners, _, weights = (part.reshape(shape[0], size, -1)[::stride] for part in layout)
         slots = np.arange(weights.size).reshape(-1, width, size).swapaxes(1, 2)
         kept = (weights != 0) & (numbers[owners] > 0)
+        self._homes = numbers[owners].repeat(width, axis=2)[kept]
         self._sample = Entries(owners.repeat(width, axis=2)[kept], slots[kept], weights[kept])
 
     def prepare(self) -> None:
@@ -74,7 +76,7 @@ class Messages:
     def sweep(self, beliefs: np.ndarray, coupling: Coupling, damping: float) -> np.ndarray:
         """Pass every message once, and return the sum of the log-factors at each node.
 
-        Both tables are shaped (classes, nodes).
+        Both tables are shaped (classes, nodes); the logs lack the last class, whose are 0.
         """
         if isinstance(self._factors, jax.ShapeDtypeStruct):
             self._factors = jnp.ones(self._factors.shape, np.float32)
@@ -91,8 +93,9 @@ class Messages:
         The `beliefs` must follow from the last sweep.
         """
         owners, slots, weights = self._sample
-        factors = np.asarray(self._inward).take(slots, axis=1)
-        return weights, 1 - (beliefs.take(owners, axis=1) / factors).sum(axis=0, dtype=float)
+        factors = np.vstack([np.asarray(self._inward).take(slots, axis=1), np.ones(len(slots))])
+        by_chance = (self._means.T.take(self._homes, axis=1) * factors).sum(axis=0)
+        return weights, 1 - by_chance * (beliefs.take(owners, axis=1) / factors).sum(axis=0)
 
     def _arguments(self, odds: np.ndarray, damping: float) -> tuple[Any, ...]:
         coupling = Coupling(odds, self._means)
@@ -109,11 +112,8 @@ def _sweep(
     factors: Array,
 ) -> tuple[Array, Array, Array]:
     """Update factors shaped (blocks, inward and outward, classes, width, chunks)."""
-    num_blocks, _, num_classes, _, size = factors.shape
+    num_blocks, _, num_ratios, _, size = factors.shape
     scales = coupling.odds.astype(layout.weights.dtype)
-
-    def unlike(belief: Array) -> Array:
-        return 1 - belief if pattern is None else jnp.tensordot(pattern, belief, 1)
 
     def update(number: Array, state: tuple[Array, Array]) -> tuple[Array, Array]:
         factors, logs = state
@@ -121,27 +121,47 @@ def _sweep(
             jax.lax.dynamic_slice_in_dim(part, number * size, size).T for part in layout
         )
         odds = (weights * jnp.where(weights > 0, scales[0], -scales[1])).astype(jnp.float32)
-        chance = 1 / (1 + odds)
-        mean = gather(coupling.mean_beliefs, gather(component_of, owners)).T[:, None]
+        chance = jnp.maximum(1 / (1 + odds), _MIN_CHANCE)
+        means = gather(coupling.mean_beliefs, gather(component_of, owners)).T[:, None]
+        mean = [means[:-1], means[-1:]]
 
-        def factor(belief: Array) -> Array:
-            belief *= 1 / _over_classes(belief)
-            lift = jnp.where(weights > 0, belief * (1 / mean), unlike(belief) * (1 / unlike(mean)))
-            return jnp.maximum(chance + (1 - chance) * lift, _MIN_FACTOR)
+        def factor(belief: Array, against: Array) -> Array:
+            """Return the factor from a node with this belief, less the factor that it received."""
+            parts = belief[:-1] / against, belief[-1:]
+            scale = 1 / (_over_classes(parts[0]) + parts[1])
+            alike = [part * scale for part in parts]
+            head, last = (
+                jnp.where(weights > 0, vote * (1 / usual), other * (1 / usual_other))
+                for vote, other, usual, usual_other in zip(
+                    alike, _unlike(pattern, alike), mean, _unlike(pattern, mean), strict=True
+                )
+            )
+            return (chance + (1 - chance) * head) / (chance + (1 - chance) * last)
 
         old = gather(factors, number)
-        inward = factor(jnp.moveaxis(gather(beliefs, neighbours), -1, 0) / old[1])
-        outward = factor(gather(beliefs, owners).T[:, None] / old[0])
-        new = damping * old + (1 - damping) * jnp.stack([inward, outward])
+        inward = factor(jnp.moveaxis(gather(beliefs, neighbours), -1, 0), old[1])
+        outward = factor(gather(beliefs, owners).T[:, None], old[0])
+        # The branch also keeps XLA from fusing all this into the update, which is thrice as slow.
+        new = jnp.stack([inward, outward])
+        new = jax.lax.cond(damping > 0, lambda: damping * old + (1 - damping) * new, lambda: new)
         factors = jax.lax.dynamic_update_index_in_dim(factors, new, number, 0)
-        product, *others = jnp.unstack(gather(factors, number)[0], axis=1)
-        for other in others:
-            product *= other
-        return factors, logs.at[owners].add(jnp.log(product).T, **UNCHECKED)
+        # One logarithm serves four slots; a product of more could overflow.
+        slots = jnp.unstack(gather(factors, number)[0], axis=1)
+        total = sum(jnp.log(prod(slots[start : start + 4])) for start in range(0, len(slots), 4))
+        return factors, logs.at[owners].add(jnp.transpose(total), **UNCHECKED)
 
-    factors, logs = jax.lax.fori_loop(0, num_blocks, update, (factors, jnp.zeros_like(beliefs)))
+    factors, logs = jax.lax.fori_loop(
+        0, num_blocks, update, (factors, jnp.zeros_like(beliefs[:, 1:]))
+    )
     sample = factors[:: -(-num_blocks // _SAMPLED_BLOCKS), 0]
-    return factors, logs.T, sample.swapaxes(0, 1).reshape(num_classes, -1)
+    return factors, logs.T, sample.swapaxes(0, 1).reshape(num_ratios, -1)
+
+
+def _unlike(pattern: Array | None, parts: list[Array]) -> list[Array]:
+    """Return the dissimilar vote of a belief that is split into its last class and the others."""
+    if pattern is None:
+        return [1 - part for part in parts]
+    return jnp.split(jnp.tensordot(pattern, jnp.concatenate(parts), 1), [len(pattern) - 1])
 
 
 def _over_classes(values: Array) -> Array:

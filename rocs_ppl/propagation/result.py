@@ -95,8 +95,8 @@ class Classification:
     def suggest(self, n: int = 10) -> pd.DataFrame:
         """Return the `n` nodes to label next, best first, or all the unlabelled ones if fewer.
 
-        They are spread out, so that all can be asked about at once. `effect` is roughly the number
-        of errors that a node's label would remove; `label` and `probability` are its present ones.
+        They are spread out, so that all can be asked about at once. `effect` is the doubt, in
+        nodes, that a label is expected to remove; `label` and `probability` are the present ones.
         """
         check_count("n", n, 1)
         evidence, labelled = self._classes.posterior.evidence, self.labelled.to_numpy()

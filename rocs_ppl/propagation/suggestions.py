@@ -13,9 +13,10 @@ from rocs_ppl.propagation.layout import Layout, unsigned_matrix
 
 _STEP_WEIGHTS = 0.9 ** np.arange(10) / (0.9 ** np.arange(10)).sum()
 _MEAN_COVERAGE = 3.0  # once the whole batch is labelled
+_MIN_DOUBT = 0.1  # a group that no label has checked may be confidently wrong
 _MAX_ROUNDS = 8
-_SPARE_CANDIDATES = 48
-_MIN_VISITS = 3e-5  # per edge; this bounds the work for a candidate, whatever the graph's size
+_SPARE_CANDIDATES = 24
+_MIN_VISITS = 3e-5  # per edge; this promise the work for a candidate, whatever the graph's size
 
 
 def most_helpful(
@@ -23,22 +24,25 @@ def most_helpful(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Return the positions of `count` unlabelled nodes in order, and the doubt that each removes.
 
-    A round bounds every node's gain by one walk on the whole graph, and then weighs the best
-    candidates more closely by walks that stay near them.
+    A round takes as candidates the nodes that walks from the doubtful ones visit most, which are
+    typical of their surroundings. It then weighs them by walks that stay near them.
     """
     matrix = unsigned_matrix(layout, gamma, len(doubt))
     component_of = labelled_components(layout, gamma, len(doubt), np.arange(len(doubt)))
     degrees = matrix.sum(axis=1).clip(min=1e-20)
     unit = _MEAN_COVERAGE * degrees.sum() / (labelled.sum() + count)
+    doubt = doubt + _MIN_DOUBT
     taken, chosen, gains = labelled.copy(), [], []
     for batch in np.array_split(np.arange(count), min(count, _MAX_ROUNDS)):
         doubt = doubt * ~taken
         cover = 1 + unit * _visits(matrix, degrees, taken) / degrees
         slopes = doubt / cover**2
         linear = unit * _visits(matrix, degrees, slopes) / degrees
-        bounds = np.minimum(linear, np.bincount(component_of, doubt / cover)[component_of])
+        promise = np.minimum(
+            linear * degrees, np.bincount(component_of, doubt / cover)[component_of]
+        )
         size = min(_SPARE_CANDIDATES + 2 * len(batch), np.count_nonzero(~taken))
-        candidates = np.argsort(np.where(taken, np.inf, -bounds - doubt), kind="stable")[:size]
+        candidates = np.argsort(np.where(taken, np.inf, -promise), kind="stable")[:size]
 
         near = unit * _visits_near(matrix, degrees, candidates)
         far = (linear[candidates] - near @ slopes).clip(min=0)

@@ -52,6 +52,19 @@ def test_errors_lose_nothing(capsys, options, message):
     assert Path("labels.csv").read_text() == before
 
 
+def test_suggestions_suspects_features_and_signs(capsys):
+    Path("edges.csv").write_text("source,target\n" + "".join(f"n{i},n{i + 1}\n" for i in range(9)))
+    Path("labels.csv").write_text("node,label\nn0,x\nn1,x\nn8,=y\nn9,=y\n")
+    Path("age.csv").write_text("node,age\n" + "".join(f"n{i},{i}\n" for i in range(10)))
+    options = "--suggest 2 --suspects 1 --features age.csv --infer-signs --out out.csv"
+    assert main(["classify", "edges.csv", "labels.csv", *options.split()]) == 0
+    table, out = read("out.csv"), capsys.readouterr().out
+    assert sorted(table["ask"][table["source"] == "predicted"]) == [""] * 4 + ["1", "2"]
+    assert table["source"][table["wrong"] != ""].tolist() == ["given"]
+    assert table["label"]["n7"] == "'=y"
+    assert all(words in out for words in ("these next", "likely wrong", "features", "over chance"))
+
+
 def test_not_converging_is_reported(capsys):
     main(["classify", "edges.csv", "labels.csv", "--max-iterations", "1"])
     assert "did not converge" in capsys.readouterr().err
