@@ -60,7 +60,7 @@ def one_draw(case: Case, seed: int) -> dict[str, float]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    add_draws(parser, 10)
+    add_draws(parser, 20)
     seeds = seeds_of(parser.parse_args())
     rows = {
         name: 100 * pd.DataFrame(one_draw(case, seed) for seed in seeds).mean()

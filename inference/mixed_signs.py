@@ -40,7 +40,7 @@ def one_draw(graph: object, truth: pd.Series, labels: pd.Series) -> dict[str, fl
 
 
 def main() -> None:
-    args, rows = study_parser(__doc__, draws=5).parse_args(), {}
+    args, rows = study_parser(__doc__, draws=4).parse_args(), {}
     seeds = seeds_of(args)
     for name, (favoured, sizes) in PLANTED.items():
         for each in (3, 10):

@@ -77,7 +77,7 @@ def one_draw(graph: rp.MixedGraph, truth: pd.Series, peer: Peer, seed: int) -> p
 
 
 def main() -> None:
-    args, columns = study_parser(__doc__, draws=10).parse_args(), {}
+    args, columns = study_parser(__doc__, draws=6).parse_args(), {}
     warnings.simplefilter("ignore")
     for name in DATASETS:
         data = load(args.data, name)

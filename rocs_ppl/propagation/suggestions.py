@@ -38,9 +38,8 @@ def most_helpful(
         cover = 1 + unit * _visits(matrix, degrees, taken) / degrees
         slopes = doubt / cover**2
         linear = unit * _visits(matrix, degrees, slopes) / degrees
-        promise = np.minimum(
-            linear * degrees, np.bincount(component_of, doubt / cover)[component_of]
-        )
+        most = np.bincount(component_of, doubt / cover)[component_of]
+        promise = degrees * np.minimum(linear, most)
         size = min(_SPARE_CANDIDATES + 2 * len(batch), np.count_nonzero(~taken))
         candidates = np.argsort(np.where(taken, np.inf, -promise), kind="stable")[:size]
 
