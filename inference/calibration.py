@@ -13,9 +13,9 @@ from numpyro.infer import Predictive
 from scipy import stats
 
 import rocs_ppl as rp
-from rocs_ppl import planning
 from rocs_ppl.blockmodel.model import from_sites
 from rocs_ppl.blockmodel.parameters import Parameters
+from rocs_ppl.fitting.plans.choice import plan_for
 
 NUM_NODES = 12
 NUM_DRAWS = 19
@@ -24,9 +24,8 @@ NUM_BINS = 5
 
 def quantities(params: Parameters) -> dict[str, float]:
     memberships, relevant, _ = (np.asarray(values) for values in params.sides[0])
-    return {
-        name: float(value) for name, value in params.hyper.items() if name != "concentration"
-    } | {
+    fixed = "concentration", "effect_tail"
+    return {name: float(x) for name, x in params.hyper.items() if name not in fixed} | {
         "intercept": float(params.intercept),
         "clusters": memberships.any(0).sum(),
         "memberships": memberships.sum(),
@@ -42,7 +41,7 @@ def main() -> None:
     parser.add_argument("--thinning", type=int, default=100)
     args = parser.parse_args()
     model, blank = rp.ROCS(max_clusters=16), rp.Network(np.zeros((NUM_NODES, NUM_NODES)))
-    design = planning.build_problem(model, blank).design
+    design = plan_for(model, blank).target.design
     simulate = Predictive(model.numpyro_model(blank, observed=False), num_samples=args.networks)
     simulated, rng, ranks = (
         jax.device_get(simulate(jax.random.key(0))),
