@@ -102,9 +102,8 @@ class ClassModel:
         # The less the beliefs explain, the more their mean repeats the shares: take a longer step.
         means = counts / self.components.sizes.clip(min=1)
         explained = (self.components.means(np.square(beliefs)) - means**2).clip(min=0)
-        length = 1 / (
-            _SHARES_RIDGE + (1 - _SHARES_RIDGE) * explained / (abs(means * (1 - means)) + 1e-6)
-        )
+        explained /= abs(means * (1 - means)) + 1e-6
+        length = 1 / (_SHARES_RIDGE + (1 - _SHARES_RIDGE) * explained)
         shares = _to_one(old.shares * ratio * ratio.clip(0.8, 1.25) ** (length - 1))
 
         class_counts, class_ends = counts.sum(axis=1), ends.sum(axis=1)

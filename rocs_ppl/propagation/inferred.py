@@ -44,9 +44,8 @@ class InferredGraph(MixedGraph):
         return _votes(self.compatibility.to_numpy()[np.ix_(order, order)])
 
 
-def infer_graph(network: Any, labels: Any) -> InferredGraph:
+def infer_graph(unsigned: MixedGraph, labels: Any) -> InferredGraph:
     """Do the work of `MixedGraph.from_network`."""
-    unsigned = MixedGraph(network)
     matrix, seeds = unsigned.similar, as_seeds(labels, unsigned.node_index)
     component_of = labelled_components(unsigned.layout, 1, matrix.shape[0], seeds.positions)
     alike = Evidence(unsigned.layout, 1, component_of)
@@ -75,7 +74,7 @@ def infer_graph(network: Any, labels: Any) -> InferredGraph:
     graph = InferredGraph.from_matrices(unsigned.node_index, [signed])
     assert isinstance(graph, InferredGraph)
     graph.compatibility = pd.DataFrame(lifts, seeds.classes, seeds.classes)
-    graph.is_assortative = is_assortative
+    graph.is_assortative, graph.account = is_assortative, unsigned.account
     return graph
 
 

@@ -111,7 +111,7 @@ def _sweep(
     damping: Array,
     factors: Array,
 ) -> tuple[Array, Array, Array]:
-    """Update factors shaped (blocks, inward and outward, classes, width, chunks)."""
+    """Update factors shaped (blocks, inward and outward, classes - 1, width, chunks)."""
     num_blocks, _, num_ratios, _, size = factors.shape
     scales = coupling.odds.astype(layout.weights.dtype)
 

@@ -180,7 +180,7 @@ class Classification:
         }
         notes = []
         if self.feature_weight:
-            notes.append(f"The features have {self.feature_weight:g} times the edges' weight.")
+            notes.append(f"Weight of the features, relative to the edges: {self.feature_weight:g}.")
         elif self.feature_weight == 0:
             notes.append("The features did not help, and were not used.")
         if unreached := int((~self.reached).sum()):

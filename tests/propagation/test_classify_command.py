@@ -4,6 +4,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
+import rocs_ppl as rp
 from rocs_ppl.cli import main
 
 
@@ -63,6 +64,10 @@ def test_suggestions_suspects_features_and_signs(capsys):
     assert table["source"][table["wrong"] != ""].tolist() == ["given"]
     assert table["label"]["n7"] == "'=y"
     assert all(words in out for words in ("these next", "likely wrong", "features", "over chance"))
+
+
+def test_python_takes_the_file_too():
+    assert rp.wvrn_mg("edges.csv", {"007": "x", "1e3": "y"}).labels["=1+1"] == "y"
 
 
 def test_not_converging_is_reported(capsys):
