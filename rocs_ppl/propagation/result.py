@@ -100,7 +100,7 @@ class Classification:
         """
         check_count("n", n, 1)
         evidence, labelled = self._classes.posterior.evidence, self.labelled.to_numpy()
-        count, confidence = min(n, np.count_nonzero(~labelled)), self.proba.to_numpy().max(axis=1)
+        count, confidence = min(n, int((~labelled).sum())), self.proba.to_numpy().max(axis=1)
         if count == 0:
             raise ValueError("Every node has a label, so there is none to suggest.")
         nodes, effects = most_helpful(

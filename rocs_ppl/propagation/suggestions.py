@@ -40,7 +40,7 @@ def most_helpful(
         linear = unit * _visits(matrix, degrees, slopes) / degrees
         most = np.bincount(component_of, doubt / cover)[component_of]
         promise = degrees * np.minimum(linear, most)
-        size = min(_SPARE_CANDIDATES + 2 * len(batch), np.count_nonzero(~taken))
+        size = min(_SPARE_CANDIDATES + 2 * len(batch), int((~taken).sum()))
         candidates = np.argsort(np.where(taken, np.inf, -promise), kind="stable")[:size]
 
         near = unit * _visits_near(matrix, degrees, candidates)
