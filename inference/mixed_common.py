@@ -16,8 +16,19 @@ def study_parser(description: str | None, draws: int) -> argparse.ArgumentParser
     """Return a parser with the options that every study takes."""
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument("--data", type=Path, required=True, help="the public datasets")
-    parser.add_argument("--draws", type=int, default=draws, help=f"of labels (default: {draws})")
+    add_draws(parser, draws)
     return parser
+
+
+def add_draws(parser: argparse.ArgumentParser, draws: int) -> None:
+    """Add the options that `seeds_of` reads."""
+    parser.add_argument("--draws", type=int, default=draws, help=f"of labels (default: {draws})")
+    parser.add_argument("--seed", type=int, default=0, help="of the first draw (default: 0)")
+
+
+def seeds_of(args: argparse.Namespace) -> range:
+    """Return the seed of each draw."""
+    return range(args.seed, args.seed + args.draws)
 
 
 def load(folder: Path, name: str) -> tuple[rp.MixedGraph, pd.Series]:
@@ -43,6 +54,12 @@ def draw_labels(truth: pd.Series, count: int, seed: int, how: str = "stratified"
     if how == "stratified":
         rank = ((rank + 0.5) / shuffled.map(truth.value_counts())).where(rank > 0, 0)
     return shuffled.loc[rank.sort_values(kind="stable").index[:count]]
+
+
+def accuracy(result: rp.Classification, truth: pd.Series, among: pd.Series | bool = True) -> float:
+    """Return the percentage right `among` the unlabelled nodes. No class counts as wrong."""
+    hidden = truth[(among & ~result.labelled)[truth.index]]
+    return 100 * (result.labels[hidden.index] == hidden).mean()
 
 
 def auc(result: rp.Classification, truth: pd.Series, labels: pd.Series) -> float:

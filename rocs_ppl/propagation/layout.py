@@ -33,6 +33,10 @@ class Layout(NamedTuple):
         """Whether a sweep costs enough to give up digits that no result depends on."""
         return self.weights.size > _LARGE_ENTRIES
 
+    def num_ends(self, sign: int) -> int:
+        """Return twice the number of similar (sign 1) or dissimilar (-1) edges."""
+        return int(np.count_nonzero(self.weights > 0 if sign > 0 else self.weights < 0))
+
 
 class Entries(NamedTuple):
     """Directed pairs of node positions with signed weights."""
@@ -115,14 +119,16 @@ def entries_from(layout: Layout, nodes: np.ndarray) -> Entries:
 
 def mixed(edges: Entries, gamma: float) -> Entries:
     """Scale similar edges by gamma and dissimilar ones by 1 - gamma; drop any that vanish."""
-    weights = gamma * edges.weights.clip(min=0) + (1 - gamma) * edges.weights.clip(max=0)
+    weights = edges.weights * np.where(edges.weights > 0, gamma, 1 - gamma)
     return edges._replace(weights=weights).select(weights != 0)
 
 
 def degrees(layout: Layout, num_nodes: int, sign: int) -> np.ndarray:
     """Return each node's total weight in the similar (sign 1) or dissimilar (-1) graph."""
-    by_chunk = np.einsum("cw->c", (sign * layout.weights).clip(min=0), dtype=float)
-    return np.bincount(layout.owners, by_chunk, num_nodes)
+    kept = layout.weights
+    if layout.num_ends(-sign):
+        kept = (np.maximum if sign > 0 else np.minimum)(kept, 0)
+    return abs(np.bincount(layout.owners, np.einsum("cw->c", kept), num_nodes))
 
 
 def normalized(layout: Layout, num_nodes: int, normalize: str | None) -> Layout:
@@ -139,26 +145,8 @@ def normalized(layout: Layout, num_nodes: int, normalize: str | None) -> Layout:
     return layout._replace(weights=np.multiply(layout.weights, factor, out=weights))
 
 
-def reached_nodes(layout: Layout, gamma: float, certain: np.ndarray) -> np.ndarray:
-    """Return which nodes a path joins to those in `certain`.
-
-    Only the other nodes' edges are read, so this is nearly free when a solver has already shown
-    most nodes to be reached.
-    """
-    if certain.all():
-        return certain
-    edges = mixed(entries_from(layout, ~certain), gamma)
-    if len(edges.weights) == 0:
-        return certain
-    merged = np.where(certain, 0, (~certain).cumsum())
-    edges = edges._replace(sources=merged[edges.sources], targets=merged[edges.targets])
-    found = components(edges, merged.max() + 1)
-    return found[merged] == found[0]
-
-
-def components(edges: Entries, num_nodes: int) -> np.ndarray:
-    """Return the number of each node's connected component."""
-    from scipy.sparse.csgraph import connected_components
-
-    graph = sparse.csr_array((abs(edges.weights), edges[:2]), shape=(num_nodes, num_nodes))
-    return connected_components(graph, directed=False)[1]
+def unsigned_matrix(layout: Layout, gamma: float, num_nodes: int) -> sparse.csr_array:
+    """Return the sizes of the mixed weights, in single precision and in units of their mean."""
+    sources, targets, weights = mixed(entries(layout), gamma)
+    sizes = abs(weights) * (len(weights) / (abs(weights).sum() or 1))
+    return sparse.csr_array((sizes.astype(np.float32), (sources, targets)), (num_nodes,) * 2)
