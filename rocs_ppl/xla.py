@@ -47,19 +47,23 @@ _starting = threading.Lock()
 
 
 def start_compiling(
-    function: Callable[..., Any], static: tuple[Any, ...], arrays: Any, options: Options
+    function: Callable[..., Any],
+    static: tuple[Any, ...],
+    arrays: Any,
+    options: Options,
+    donated: tuple[int, ...] = (),
 ) -> Future[Any]:
     """Start to compile ``function(*static, *arrays)`` for these shapes, unless that is done.
 
     Tracing in another thread is safe as long as ``function`` calls no NumPyro primitive, whose
     stack of handlers all threads share. JAX's precision and device are a thread's own, so they
-    are handed over.
+    are handed over. The result may overwrite the ``donated`` arrays.
     """
     leaves, structure = jax.tree.flatten(arrays)
     shapes = tuple((np.shape(leaf), jnp.result_type(leaf)) for leaf in leaves)
     settings = jax.config.read("jax_enable_x64"), default_device()
     with _starting:
-        return _start(function, static, structure, shapes, options, *settings)
+        return _start(function, static, structure, shapes, (options, donated), *settings)
 
 
 def default_device() -> Any:
@@ -69,9 +73,11 @@ def default_device() -> Any:
     return chosen if is_device else jax.local_devices(backend=chosen)[0]
 
 
-def jit(function: Callable[..., Any], options: Options = FUSION) -> Any:
+def jit(
+    function: Callable[..., Any], options: Options = FUSION, donated: tuple[int, ...] = ()
+) -> Any:
     """`jax.jit` with these options, if the default device takes them."""
-    return _jit(function, options if accepts(options, default_device()) else ())
+    return _jit(function, options if accepts(options, default_device()) else (), donated)
 
 
 @cache
@@ -143,24 +149,24 @@ def sealed(body: Callable[..., Carry]) -> Callable[..., Carry]:
     return call
 
 
-def _jit(function: Callable[..., Any], options: Options) -> Any:
+def _jit(function: Callable[..., Any], options: Options, donated: tuple[int, ...] = ()) -> Any:
     @wraps(function)
     def traced(*arguments: Any) -> Any:
         # A GPU would otherwise round the factors of a product to three digits.
         with _fusing(options == FUSION), jax.default_matmul_precision("highest"):
             return function(*arguments)
 
-    return jax.jit(traced, compiler_options=dict(options))
+    return jax.jit(traced, donate_argnums=donated, compiler_options=dict(options))
 
 
 @lru_cache(maxsize=256)
 def _start(
-    function: Any, static: Any, structure: Any, shapes: Any, options: Any, x64: bool, device: Any
+    function: Any, static: Any, structure: Any, shapes: Any, how: Any, x64: bool, device: Any
 ) -> Future[Any]:
     def build() -> Any:
         with jax.enable_x64(x64), jax.default_device(device):
             arrays = structure.unflatten(jax.ShapeDtypeStruct(*shape) for shape in shapes)
-            return jit(partial(function, *static), options).lower(*arrays).compile()
+            return jit(partial(function, *static), *how).lower(*arrays).compile()
 
     pool = ThreadPoolExecutor(1)
     future = pool.submit(build)

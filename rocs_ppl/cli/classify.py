@@ -88,14 +88,15 @@ def run(args: argparse.Namespace) -> int:
 
     import rocs_ppl as rp
     from rocs_ppl.data.files import to_csv_text, write_csv
-    from rocs_ppl.data.readers import _read_features, read_edges
+    from rocs_ppl.data.readers import read_features
     from rocs_ppl.data.tables import read_labels
 
-    edges = read_edges(args.graph, args.nodes, **file_options(args))
+    reading = {"nodes": args.nodes, **file_options(args)}
     if args.dissimilar:
-        graph = rp.MixedGraph(edges, read_edges(args.dissimilar, args.nodes, **file_options(args)))
+        graph = rp.MixedGraph(args.graph, args.dissimilar, **reading)
     else:
-        graph = rp.MixedGraph.from_signed(edges)
+        graph = rp.MixedGraph.from_signed(args.graph, **reading)
+    print(graph, file=sys.stdout if args.out else sys.stderr, flush=True)
     labels = read_labels(args.labels, graph.node_index, args.label)
     notes = []
     if args.infer_signs:
@@ -105,7 +106,7 @@ def run(args: argparse.Namespace) -> int:
     names = ("gamma", "normalize", "regularization", "max_iterations")
     options = {name: value for name in names if (value := getattr(args, name)) is not None}
     if args.features:
-        options["features"] = _read_features(args.features, graph.node_index)
+        options["features"] = read_features(args.features, graph.node_index)
     result = getattr(rp, _METHODS[args.method])(graph, labels, **options)
     table = result.to_frame()
     if args.suggest is not None:

@@ -4,6 +4,7 @@ import argparse
 import itertools
 import tempfile
 import uuid
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -107,7 +108,9 @@ def run(args: argparse.Namespace) -> int:
     fit = model.fit(network, seed=args.seed, progress=not args.quiet, **chosen)
 
     _save(fit, fit_path)  # first, since the tables can be made again from it
-    links = fit.top_links(args.top)
+    with ThreadPoolExecutor(1) as pool:
+        pool.submit(fit.summary)  # which the fit keeps, for the tables and the report
+        links = fit.top_links(args.top)
     write_csv(links, links_path)
     write_csv(node_table(fit.relevance(), fit.memberships()), nodes_path)
     rp.write_report(fit, report_path, title=Path(args.network).name, links=links)

@@ -13,6 +13,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import psutil
 
@@ -86,6 +87,12 @@ def to_csv_text(frame: pd.DataFrame) -> str:
         if not pd.api.types.is_numeric_dtype(dtype):
             cells = [_escape(cell) for cell in frame.iloc[:, position]]
             frame.isetitem(position, pd.Series(cells, dtype=object))
+        elif isinstance(dtype, pd.SparseDtype) and dtype.fill_value == 0:
+            # Formatting the zeros one by one would take most of the time.
+            values = frame.iloc[:, position].to_numpy()
+            texts = np.full(len(values), "0", dtype=object)
+            texts[values != 0] = values[values != 0]
+            frame.isetitem(position, pd.Series(texts, dtype=object))
     return frame.to_csv(index=False, lineterminator="\n")
 
 

@@ -70,7 +70,7 @@ def read_network(
     if _is_path(missing):
         missing = read_pairs(missing, edges.rows, edges.columns)
     similarity = _for_each_side(edges, similarity, "similarity", _read_similarity)
-    features = _for_each_side(edges, features, "features", _read_features)
+    features = _for_each_side(edges, features, "features", read_features)
     return Network(edges, edges.rows is not edges.columns, directed, missing, similarity, features)
 
 
@@ -175,7 +175,8 @@ def _read_similarity(path: FilePath, nodes: NodeIndex) -> Any:
     return matrix
 
 
-def _read_features(path: FilePath, nodes: NodeIndex) -> Any:
+def read_features(path: FilePath, nodes: NodeIndex) -> Any:
+    """A matrix with a row for each node, or a table that names its nodes."""
     if Source.parse(path).format in MATRIX_READERS:
         with reading(path) as file:
             return MATRIX_READERS[file.format](file)

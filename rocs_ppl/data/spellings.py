@@ -1,13 +1,11 @@
-"""Damaged names and marks for a gap, which would pass for nodes or classes of their own."""
+"""Damaged names, which would pass for nodes or classes of their own."""
 
 import re
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from rocs_ppl.data.columns import place_of
-from rocs_ppl.data.vocabulary import GAPS
 
 _DAMAGE = re.compile(
     r"(?P<error>#(?:N/A|REF!|VALUE!|NAME\?|DIV/0!|NUM!|NULL!|SPILL!))"
@@ -37,20 +35,3 @@ def check_spellings(cells: pd.DataFrame, names: list[str] | None = None) -> None
             continue
         row, column = np.argwhere(cells.to_numpy() == name)[0]
         raise ValueError(f"The name {name[:40]!r} ({place_of(cells, row, column)}) {fault}.")
-
-
-def check_gaps_are_marked(labels: Any, num_nodes: int) -> None:
-    """Refuse labels that cover every node, mostly with what other tools write for a gap."""
-    counts = pd.Series(labels, dtype=object).value_counts()
-    if counts.empty or counts.sum() < num_nodes:
-        return
-    commonest = counts.index.tolist()[0]
-    is_usual = 2 * counts.iloc[0] > num_nodes or (
-        len(counts) > 2 and counts.iloc[0] > counts.iloc[1]
-    )
-    if is_usual and str(commonest).casefold() in (*GAPS, "-1", "-1.0", "unknown"):
-        raise ValueError(
-            f"Every node has a label, so there is nothing to predict, and {counts.iloc[0]:,} of "
-            f"them have {commonest!r}, which counts as a class. To mark a node as unlabelled, "
-            "leave it out, leave its cell empty, or use None."
-        )

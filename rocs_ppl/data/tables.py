@@ -20,7 +20,7 @@ from rocs_ppl.data.headers import (
 )
 from rocs_ppl.data.nodes import NodeIndex, as_index
 from rocs_ppl.data.source import FilePath, Source, reading
-from rocs_ppl.data.spellings import check_gaps_are_marked, check_spellings
+from rocs_ppl.data.spellings import check_spellings
 from rocs_ppl.data.vocabulary import LABEL_NAMES, NODE_NAMES
 
 
@@ -152,6 +152,4 @@ def read_labels(path: FilePath, nodes: NodeIndex | None = None, label: Any = Non
         labels = table.iloc[:, column or 0]
         labels = labels[labels != ""]
         check_spellings(labels.to_frame())
-        if nodes is not None:
-            check_gaps_are_marked(labels, len(nodes))
     return labels.rename("label")

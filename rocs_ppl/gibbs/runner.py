@@ -20,6 +20,9 @@ from rocs_ppl.gibbs.target import Target
 ROUND_SECONDS = 0.4
 # An executor's workers are sent the network anew in every round.
 _REMOTE_ROUND_SECONDS = 3.0
+# Every call allocates its arrays anew, which on a large network costs a quarter of a sweep. So
+# rounds grow to this many sweeps, once that is no more than a tenth of the run so far.
+_LEAST_STRIDE = 4
 
 
 @dataclass
@@ -84,7 +87,8 @@ def rounds(run: Run, target: Target, stop: int, executor: Executor | None = None
                 draws=[old + new for old, new in zip(run.draws, draws, strict=True)],
                 sweep_seconds=elapsed / (goal - run.sweeps),
             )
-            stride = max(1, round(min(4 * stride, seconds / run.sweep_seconds)))
+            least = np.clip(run.sweeps // 10, 1, _LEAST_STRIDE)
+            stride = max(int(least), round(min(4 * stride, seconds / run.sweep_seconds)))
             yield
     finally:
         abandoned.set()

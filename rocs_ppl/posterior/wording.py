@@ -64,7 +64,7 @@ def paragraphs(record: Record, link: str, network: str, summary: Summary) -> lis
                 f" The Monte Carlo error of a link probability is typically {np.median(errors):.3f}"
                 f" and at most {errors.max():.3f} among the {len(errors)} checked."
             )
-    return lines + _advice(summary, chains)
+    return lines + _advice(summary, chains, record.adds_chains)
 
 
 def wrapped(lines: Sequence[str]) -> str:
@@ -141,7 +141,7 @@ def _reliance(summary: Summary) -> list[str]:
     return [f"{verdict}: two halves of the chains agree on {_list(found)}."]
 
 
-def _advice(summary: Summary, num_chains: int) -> list[str]:
+def _advice(summary: Summary, num_chains: int, is_default: bool) -> list[str]:
     verdict, r_hat = summary.agreement.verdict, summary.agreement.r_hat
     if summary.misses_structure:
         return [
@@ -149,7 +149,9 @@ def _advice(summary: Summary, num_chains: int) -> list[str]:
         ]
     if verdict in ("agree", "one chain"):
         return []
-    if verdict != "disagree" or r_hat <= MIXING_RHAT:
+    # A default fit of a large network keeps few draws on purpose.
+    keep_apart = verdict == "disagree" or (verdict == "few draws" and is_default)
+    if not keep_apart or r_hat <= MIXING_RHAT:
         return [
             f"Next: draw more with {_EXTEND}, or fit with target_rhat={MOST_RHAT} and a "
             "max_seconds. fit.diagnostics() lists every quantity."

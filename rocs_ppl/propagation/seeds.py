@@ -1,5 +1,6 @@
 """The known labels, as distributions over the user's classes."""
 
+import os
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -9,21 +10,10 @@ import pandas as pd
 
 from rocs_ppl.data.limits import MAX_DENSE_CELLS, check_size
 from rocs_ppl.data.nodes import NodeIndex, as_index
+from rocs_ppl.data.tables import read_labels
+from rocs_ppl.data.vocabulary import GAPS
 
-_GAP_WORDS = {
-    "",
-    "-",
-    "?",
-    "na",
-    "n/a",
-    "#n/a",
-    "nan",
-    "none",
-    "null",
-    "unknown",
-    "unlabeled",
-    "unlabelled",
-}
+_GAP_WORDS = {*GAPS, "unknown", "unlabeled", "unlabelled"}
 _GAP_NUMBERS = {"-1", "-1.0"}
 
 
@@ -68,7 +58,9 @@ class Seeds:
 
 
 def as_seeds(labels: Any, nodes: NodeIndex) -> Seeds:
-    """Read hard labels (a dict or Series) or soft ones (a DataFrame or a dict of dicts)."""
+    """Read hard labels (a dict, Series or file) or soft ones (a DataFrame or dict of dicts)."""
+    if isinstance(labels, str | os.PathLike):
+        labels = read_labels(labels, nodes)
     if isinstance(labels, Mapping) and isinstance(next(iter(labels.values()), None), Mapping):
         labels = pd.DataFrame(list(labels.values()), index=as_index(labels)).fillna(0)
     if not isinstance(labels, pd.DataFrame):

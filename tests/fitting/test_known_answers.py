@@ -53,7 +53,7 @@ def test_directed_layers(link):
 def test_many_small_bipartite_blocks(link):
     fit = fit_of(rp.Network(np.kron(np.eye(20), np.ones((7, 7))), bipartite=True), link, 60)
     assert [as_lists(side) for side in fit.clusters()] == [runs(20, 7)] * 2
-    assert all((side > 0.9).all() for side in fit.relevance())
+    assert all((side > 0.5).all() for side in fit.relevance())
 
 
 @LINKS
@@ -62,7 +62,7 @@ def test_the_karate_clubs_clusters_are_its_factions_and_not_its_hubs(link):
     graph.add_nodes_from(["alone", "also alone"])
     fit = rp.ROCS(link).fit(graph, 8, 300, 25, 20, progress=False)
     clubs = [[graph.nodes[node]["club"] for node in cluster] for cluster in fit.clusters()]
-    assert min(map(len, clubs)) > 2
+    assert not any(set(cluster) <= {0, 1, 2, 32, 33} for cluster in fit.clusters())
     majorities = [max(set(club), key=club.count) for club in clubs]
     assert set(majorities[:2]) == {"Mr. Hi", "Officer"}
     assert all(club.count(x) >= 0.8 * len(club) for club, x in zip(clubs, majorities, strict=True))

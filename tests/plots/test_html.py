@@ -47,7 +47,8 @@ def test_the_report_shows_the_fit(tmp_path):
     fit = planted_fit([range(5), range(4, 8)], 10)
     page = report(fit, tmp_path)
     assert "Found 2 clusters of 5 and 4 nodes" in page.text
-    assert "|0|5|1|0, 1, 2, 3, 4|1|4|1|4, 5, 6, 7|Most like noise: 8, 9.|" in page.text
+    assert "|0|5|1.00|0.160|1.00|0, 1, 2, 3, 4|1|4|1.00|0.167|1.00|4, 5, 6, 7|" in page.text
+    assert "|Most like noise: 8, 9.|" in page.text
     best = fit.top_links(1).to_dict("records")[0]
     assert "upper|{source}|{target}|{probability:#.3g}|".format(**best) in page.text
     pixels = np.array(Image.open(io.BytesIO(base64.b64decode(page.addresses[0][22:]))))

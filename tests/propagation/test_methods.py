@@ -10,7 +10,8 @@ from numpy.testing import assert_allclose
 from scipy import optimize, special
 
 import rocs_ppl as rp
-from rocs_ppl.propagation import compilation, driver
+from rocs_ppl import xla
+from rocs_ppl.propagation import driver
 
 BOTH = pytest.mark.parametrize("method", [rp.wvrn_mg, rp.ir_mg])
 LABELS = {0: 1, 1: 0, 5: 1}
@@ -182,10 +183,10 @@ def test_a_run_cut_into_short_calls_is_the_same_run(monkeypatch):
 
 def test_graphs_of_similar_size_share_compiled_code():
     rp.wvrn_mg(nx.cycle_graph(5), {0: 0, 2: 1})
-    compiled = compilation._start.cache_info().misses
+    compiled = xla._start.cache_info().misses
     for size in (6, 11, 17):
         rp.wvrn_mg(nx.cycle_graph(size), {0: 0, 2: 1, 3: 1}, gamma=size / 20)
-    assert compilation._start.cache_info().misses == compiled
+    assert xla._start.cache_info().misses == compiled
 
 
 @pytest.mark.parametrize(
