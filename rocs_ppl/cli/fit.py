@@ -107,9 +107,9 @@ def run(args: argparse.Namespace) -> int:
     chosen = {name: value for name in _SAMPLING if (value := getattr(args, name)) is not None}
     fit = model.fit(network, seed=args.seed, progress=not args.quiet, **chosen)
 
-    _save(fit, fit_path)  # first, since the tables can be made again from it
     with ThreadPoolExecutor(1) as pool:
         pool.submit(fit.summary)  # which the fit keeps, for the tables and the report
+        _save(fit, fit_path)  # first, since the tables can be made again from it
         links = fit.top_links(args.top)
     write_csv(links, links_path)
     write_csv(node_table(fit.relevance(), fit.memberships()), nodes_path)

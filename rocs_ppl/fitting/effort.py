@@ -44,7 +44,9 @@ def towards_stability(stage: Stage, record: Record, so_far: Callable[[], Fit]) -
 
     efforts = stage.longer().longer(), stage.longer()
     longer = [x for x in efforts if x.num_chains * length(x.effort) <= record.budget]
-    count = min(2 * stage.num_chains, MOST_CHAINS, record.budget // length(stage.effort)) // 2 * 2
+    count = min(MOST_CHAINS, record.budget // length(stage.effort)) // 2 * 2
+    if count > 2.5 * stage.num_chains:  # a smaller last step would not repay its check
+        count = 2 * stage.num_chains
     wider = [stage._replace(num_chains=count)] * (record.adds_chains and count > stage.num_chains)
     if not (longer or wider) or (fit := so_far()).converged:
         return None

@@ -1,5 +1,6 @@
 """How far two halves of the chains give the same answers."""
 
+from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
 import numpy as np
@@ -55,7 +56,9 @@ def compare(samples: Samples, network: Network, clusters: float, with_links: boo
 def compare_clusters(columns: Columns) -> float:
     if columns.shape[0] < 2:
         return np.nan
-    first, second = (estimate(columns.of_chains(x)).members() for x in _halves(columns.shape[0]))
+    with ThreadPoolExecutor(2) as pool:
+        halves = map(columns.of_chains, _halves(columns.shape[0]))
+        first, second = (found.members() for found in pool.map(estimate, halves))
     if not first and not second:
         return 1.0
     return overlapping_nmi(first, second, range(columns.members.shape[1]))
