@@ -186,7 +186,8 @@ class _Sampling:
         stop, bar = self._stop(), self.bar
         bar.total = self.stage.num_chains * stop
         bar.refresh()
-        for _ in rounds(run, self.plan.target, stop, self.controls.executor):
+        is_timed = self.controls.max_seconds is not None
+        for _ in rounds(run, self.plan.target, stop, self.controls.executor, is_timed):
             if self.deadline.compiled_at is None:  # or the estimate of time left would be hours
                 bar.unpause()
             bar.set_description(

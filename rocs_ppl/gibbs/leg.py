@@ -37,7 +37,7 @@ def devices() -> list[Any]:
     """The device that the user chose with `jax.default_device`, or else all that suit a chain."""
     if jax.config.values["jax_default_device"] is not None:
         return [xla.default_device()]
-    # A scan over nodes is a long series of tiny steps, for which an accelerator is far slower.
+    # A scan over nodes is a long series of tiny steps, which does not suit an accelerator.
     platforms = jax.config.values["jax_platforms"]
     return jax.local_devices(backend="cpu" if not platforms or "cpu" in platforms else None)
 

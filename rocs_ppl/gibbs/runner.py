@@ -62,10 +62,13 @@ class Run:
         vars(self).update(fields)
 
 
-def rounds(run: Run, target: Target, stop: int, executor: Executor | None = None) -> Iterator[None]:
+def rounds(
+    run: Run, target: Target, stop: int, executor: Executor | None = None, is_timed: bool = False
+) -> Iterator[None]:
     """Advance ``run`` in place to ``stop`` sweeps a chain, yielding between short rounds.
 
-    A round is recorded whole or not at all, and an interrupted one is not waited for.
+    A round is recorded whole or not at all, and an interrupted one is not waited for. A run
+    that ``is_timed`` keeps its rounds short at any cost, so as to stop in time.
     """
     abandoned, futures = threading.Event(), []
     pool = executor or ThreadPoolExecutor(min(len(run.states), _num_cores()))
@@ -87,7 +90,7 @@ def rounds(run: Run, target: Target, stop: int, executor: Executor | None = None
                 draws=[old + new for old, new in zip(run.draws, draws, strict=True)],
                 sweep_seconds=elapsed / (goal - run.sweeps),
             )
-            least = np.clip(run.sweeps // 10, 1, _LEAST_STRIDE)
+            least = 1 if is_timed else np.clip(run.sweeps // 10, 1, _LEAST_STRIDE)
             stride = max(int(least), round(min(4 * stride, seconds / run.sweep_seconds)))
             yield
     finally:

@@ -121,9 +121,9 @@ def _check_gaps_are_marked(classes: pd.Index, codes: np.ndarray) -> None:
     counts = np.bincount(codes)
     commonest = classes.tolist()[counts.argmax()]
     text = str(commonest).strip().lower()
-    # Beside one other class, -1 is a class too.
-    is_gap = text in _GAP_WORDS or (text in _GAP_NUMBERS and len(classes) > 2)
-    if is_gap and 2 * counts.max() > len(codes):
+    are_signs = {str(name).removesuffix(".0").lstrip("+") for name in classes} == {"-1", "1"}
+    is_gap = text in _GAP_WORDS or (text in _GAP_NUMBERS and not are_signs)
+    if is_gap and 2 * counts.max() >= len(codes):
         raise ValueError(
             f"Every node has a label, and {counts.max():,} of the {len(codes):,} are "
             f"{commonest!r}, so there is nothing to predict. To mark a gap, leave the node out, "

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from rocs_ppl import MixedGraph, Network, read_network
+from rocs_ppl import MixedGraph, Network, read_network, wvrn_mg
 from rocs_ppl.data.nodes import NodeIndex
 from rocs_ppl.data.tables import read_labels
 
@@ -162,13 +162,13 @@ def test_a_no_break_space_is_a_space(write):
     ("text", "message"),
     [
         ("node,label\na,1\nb,1.0\nc,2\n", r"'1.0' \(node b.*also written '1'"),
-        ("node,label\na,x\nb,-1\nc,-1\nd,-1\n", "leave its cell empty"),
-        ("node,label\na,x\nb,y\nc,NA\nd,NA\n", "2 of them have 'NA'"),
+        ("node,label\na,x\nb,-1\nc,-1\nd,-1\n", "or an empty cell"),
+        ("node,label\na,x\nb,y\nc,NA\nd,NA\n", "2 of the 4 are 'NA'"),
     ],
 )
 def test_labels_that_would_invent_a_class(write, text, message):
     with pytest.raises(ValueError, match=message):
-        read_labels(write(text), NodeIndex(list("abcd")))
+        wvrn_mg(nx.path_graph("abcd"), write(text))
 
 
 def test_row_numbers_are_not_taken_for_numbered_nodes(write):
