@@ -64,14 +64,22 @@ def test_a_fit_with_large_arrays_is_fused_and_right(size, num_edges):
 def test_a_fit_runs_unfused_when_an_option_is_gone(monkeypatch):
     network, schedule = rp.Network(nx.ring_of_cliques(3, 5)), (1, 2, 2, 1)
     fused = rp.LFRM().fit(network, *schedule, progress=False)
-    assert xla.accepts(xla.FUSION, xla.default_device())
+    target, starter, *_ = plan_for(rp.LFRM(), network)
+    arguments = np.zeros(2, np.uint32), starter.of_chain(0, 0), target, 0, 0, 0
+
+    def is_marked():
+        sweeps = xla.jit(chain.advance, xla.FUSION)
+        return "xla_cpu_small_call" in sweeps.lower(*arguments).as_text()
+
+    assert is_marked()
     monkeypatch.setattr(xla, "FUSION", (*xla.FUSION, ("xla_cpu_option_of_the_past", True)))
     assert not xla.accepts(xla.FUSION, xla.default_device())
     unfused = rp.LFRM().fit(network, *schedule, progress=False)
     np.testing.assert_allclose(unfused.samples.log_lik, fused.samples.log_lik, rtol=1e-3)
-    target, starter, *_ = plan_for(rp.LFRM(), network)
-    depths = loop_depths(leg.start_compiling(starter.of_chain(0, 0), target).result())
-    assert max(depths) > MOST_DEPTH
+    assert not is_marked()
+    if jax.__version_info__ < (0, 12):  # later ones fuse loops this small of their own accord
+        depths = loop_depths(leg.start_compiling(*arguments[1:3]).result())
+        assert max(depths) > MOST_DEPTH
 
 
 def test_the_installed_jax_does_not_miscompile_a_sum_of_products():

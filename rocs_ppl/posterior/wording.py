@@ -19,6 +19,7 @@ from rocs_ppl.posterior.summary import (
 )
 
 _MOST_LISTED = 12
+_LEAST_SWEEPS_TO_SETTLE = 60  # fewer than in any default fit
 _EXTEND = "model.extend(fit)"
 _ENDINGS = {
     "interrupted": "Sampling was interrupted.",
@@ -64,7 +65,7 @@ def paragraphs(record: Record, link: str, network: str, summary: Summary) -> lis
                 f" The Monte Carlo error of a link probability is typically {np.median(errors):.3f}"
                 f" and at most {errors.max():.3f} among the {len(errors)} checked."
             )
-    return lines + _advice(summary, chains, record.adds_chains)
+    return lines + _advice(summary, chains, record)
 
 
 def wrapped(lines: Sequence[str]) -> str:
@@ -141,7 +142,7 @@ def _reliance(summary: Summary) -> list[str]:
     return [f"{verdict}: two halves of the chains agree on {_list(found)}."]
 
 
-def _advice(summary: Summary, num_chains: int, is_default: bool) -> list[str]:
+def _advice(summary: Summary, num_chains: int, record: Record) -> list[str]:
     verdict, r_hat = summary.agreement.verdict, summary.agreement.r_hat
     if summary.misses_structure:
         return [
@@ -150,8 +151,8 @@ def _advice(summary: Summary, num_chains: int, is_default: bool) -> list[str]:
     if verdict in ("agree", "one chain"):
         return []
     # A default fit of a large network keeps few draws on purpose.
-    keep_apart = verdict == "disagree" or (verdict == "few draws" and is_default)
-    if not keep_apart or r_hat <= MIXING_RHAT:
+    keep_apart = verdict == "disagree" or (verdict == "few draws" and record.adds_chains)
+    if not keep_apart or r_hat <= MIXING_RHAT or record.sweeps < _LEAST_SWEEPS_TO_SETTLE:
         return [
             f"Next: draw more with {_EXTEND}, or fit with target_rhat={MOST_RHAT} and a "
             "max_seconds. fit.diagnostics() lists every quantity."

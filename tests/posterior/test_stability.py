@@ -15,10 +15,10 @@ STRIPES = [range(start, SIZE, 3) for start in range(3)]
 NETWORK = rp.Network(nx.planted_partition_graph(3, 20, 0.8, 0.02, seed=0))
 
 
-def fit_with(groups_by_chain, log_liks=None):
+def fit_with(groups_by_chain, log_liks=None, num_draws=20):
     """Nodes' effects differ, so that no two pairs tie."""
     effects = (np.random.default_rng(0).normal(0, 0.5, SIZE).astype(np.float32),)
-    chains = [[blocks(x, SIZE)._replace(effects=effects)] * 20 for x in groups_by_chain]
+    chains = [[blocks(x, SIZE)._replace(effects=effects)] * num_draws for x in groups_by_chain]
     fit = fit_of(NETWORK, chains)
     run = to_run(fit)
     for chain, shift in zip(run.draws, log_liks or [], strict=False):
@@ -38,10 +38,11 @@ def test_halves_that_match_are_stable():
 
 
 def test_halves_that_differ_are_not_and_more_chains_are_advised():
-    fit = fit_with([THIRDS, THIRDS, STRIPES, STRIPES])
+    fit = fit_with([THIRDS, THIRDS, STRIPES, STRIPES], num_draws=50)
     assert (fit.stability() < 0.3).all()
     assert "Not stable" in words(fit)
     assert "num_chains=16" in words(fit)
+    assert "draw more" in words(fit_with([THIRDS, THIRDS, STRIPES, STRIPES]))
     with pytest.raises(ValueError, match="has one"):
         fit_with([THIRDS]).stability()
 
