@@ -21,6 +21,7 @@ _SPACED_COMMENT = re.compile(r"^[#%](?!\w).*", re.MULTILINE)
 _TAG_IN_SECOND_CELL = re.compile(r'^[^\s,;]+[,;\t ]"?#\w', re.MULTILINE)
 _QUOTED = re.compile(r'(?<![^\s,;|])"[^"]*"')
 _SPACED_NUMBERS = re.compile(r"\d+ +\d+\s+-?\d+([.,]\d+)?")
+_SPACED_WORDS = re.compile(r"([^\s,;|]+ +){2}(-?\d+,\d+|[^\s,;|]+)")
 _NETWORKX_DATA = re.compile(r"[ \t,]\{(?:.*'weight': (?:[\w.]+\()?([^,)}]+))?.*\}$", re.MULTILINE)
 
 
@@ -126,4 +127,9 @@ def _find_delimiter(lines: list[str]) -> str:
         return max(counts.values()) if 2 * counts.total() >= len(lines) else 0
 
     best = " " if all(map(_SPACED_NUMBERS.fullmatch, lines)) else max("\t;,|", key=agreeing)
+    if best == "," and agreeing(best) and all(map(_SPACED_WORDS.fullmatch, lines)):
+        raise ValueError(
+            f"In a line such as {next(line for line in lines if ',' in line)!r}, the comma may be "
+            "a decimal mark or part two columns. Separate the columns by tabs or semicolons."
+        )
     return next(filter(agreeing, (best, " ", "::")), ",")

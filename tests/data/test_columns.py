@@ -258,3 +258,11 @@ def test_a_mixed_graph_asks_about_what_may_be_dissimilarity(column):
 def test_a_network_does_not_count_enemies_as_links():
     with pytest.raises(ValueError, match="MixedGraph"):
         Network(nx.Graph([("a", "b", {"sign": -1})]))
+
+
+@pytest.mark.parametrize("header", ["", "from to weight\n"])
+def test_spaced_names_before_a_decimal_comma_are_asked_about(write, header):
+    text = header + "a b 0,5\nb c 1,5\nc a 2\n"
+    with pytest.raises(ValueError, match="'a b 0,5', the comma may be a decimal mark"):
+        read_network(write(text))
+    assert read_network(write(text.replace(" ", ";"))).nodes == ["a", "b", "c"]
