@@ -21,7 +21,6 @@ _OPTIONS = {
     r"\b(link|gamma|layout|interactions)=['\"](\w+)['\"]": r"--\1 \2",
     r"use Network\.from_edges, or for a file or a MixedGraph ": "",
     r"MixedGraph\.from_signed \(rocs classify\)": "rocs classify",
-    r"leave it out, leave its cell empty, or use None": "leave it out or leave its cell empty",
     r"pass `matrix > 0`, or for a file ": "",
 }
 
