@@ -97,7 +97,7 @@ class Design:
     @property
     def has_positive_weights(self) -> bool:
         """Whether the entries of W that are in use are log-normal, not normal."""
-        return self.is_sparse or self.family.adds_rates
+        return self.is_sparse or "log_weight_mean" in self.priors
 
     @property
     def learned(self) -> dict[str, dist.Distribution]:

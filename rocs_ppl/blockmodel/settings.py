@@ -86,7 +86,7 @@ class Settings:
             raise ValueError(
                 f"interactions must be one of {_INTERACTIONS}, got {self.interactions!r}."
             )
-        if self.link != "auto" and not family_named(self.link).adds_rates and self._needs_rates:
+        if not self._adds_rates and self._needs_rates:
             raise ValueError("Diagonal interactions and log_weight_mean need link='poisson'.")
         if self.max_clusters is not None:
             check_count("max_clusters", self.max_clusters, 1)
@@ -135,7 +135,6 @@ class Settings:
             "cohesion_share": has_diagonal,
             "within_mean": has_diagonal,
             "within_scale": has_diagonal,
-            "coefficient": not family.adds_rates,
         }
         defaults = (
             family.sparse_priors(kind)
@@ -143,6 +142,7 @@ class Settings:
             else family.full_priors(kind, not isinstance(self.intercept, Real))
         )
         given = {name: getattr(self, name) for name in self._given(_RANGES)}
+        switches["coefficient"] = "coefficient" in defaults
         chosen = {name: x for name, x in (defaults | given).items() if switches.get(name, True)}
         return {name: float(x) if isinstance(x, Real) else x for name, x in chosen.items()}
 
@@ -198,9 +198,13 @@ class Settings:
     def _shown_priors(self) -> tuple[str, dict[str, Prior]]:
         """The defaults depend on the network, so a caption says which these are."""
         family = self.family or LOGISTIC
-        diagonal = family.adds_rates and not self.is_sparse and self.interactions != "full"
+        diagonal = self._adds_rates and not self.is_sparse and self.interactions != "full"
         caption = f"Priors under the {family.name} link, for an undirected or directed network:"
         return caption, self.priors(family.name, diagonal)
+
+    @property
+    def _adds_rates(self) -> bool:
+        return (self.family or LOGISTIC).adds_rates
 
     @property
     def _needs_rates(self) -> bool:

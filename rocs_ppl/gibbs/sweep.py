@@ -8,7 +8,7 @@ from jax import Array
 from rocs_ppl.blockmodel.parameters import Parameters
 from rocs_ppl.gibbs import slots
 from rocs_ppl.gibbs.move import Info, Move, sometimes
-from rocs_ppl.gibbs.moves import buffets, centring, hyperparameters, spreading
+from rocs_ppl.gibbs.moves import buffets, hyperparameters, spreading
 from rocs_ppl.gibbs.target import Target
 
 # Beyond this, a log-likelihood in single precision is too coarse to decide on.
@@ -24,7 +24,6 @@ def moves(params: Parameters, target: Target) -> list[Move]:
         *target.engine.moves(design),
         *(partial(buffets.step, side=side) for side in sides),
         *[sometimes(1 / 4, spreading.step, "spreading")] * can_spread,
-        centring.step,
         hyperparameters.step,
         slots.redraw_free_weights,
     ]

@@ -73,27 +73,25 @@ def memberships(fit: "Fit | CustomFit", ax: Axes | None = None, *, side: Side = 
 def interactions(fit: "Fit", ax: Axes | None = None, *, max_clusters: int = 20) -> Axes:
     """The mean weights between the ``max_clusters`` largest clusters.
 
-    Under the logistic link, red raises the log-odds of a link and blue lowers them. Under the
-    Poisson link the weights are rates, on a logarithmic scale. An empty cell has no weight.
+    Red makes a link likelier and blue less likely. Weights that are never negative get a
+    logarithmic scale. An empty cell has no weight.
     """
     table = fit.interactions()
     weights = table.to_numpy()[:max_clusters, :max_clusters]
     ax = axes(ax, 5.4, 4.4)
     if not weights.size:
         return _no_clusters(ax)
-    norm: Any = CenteredNorm()
-    colours, meaning = "RdBu_r", "added to the log-odds of a link"
-    if fit.samples.family.adds_rates:
-        weights = np.where(weights > 0, weights, np.nan)
-        norm, colours, meaning = LogNorm(), "Reds", "added to the rate of a link"
+    is_signed = (weights < 0).any()
+    weights = np.where(weights == 0, np.nan, weights)
+    colours, norm = ("RdBu_r", CenteredNorm()) if is_signed else ("Reds", LogNorm())
     image = ax.imshow(weights, cmap=colours, norm=norm, aspect="auto")
-    ax.figure.colorbar(image, ax=ax, label=meaning)
+    ax.figure.colorbar(image, ax=ax, label=f"added to the {fit.samples.family.scale} of a link")
     ax.grid(False)
     if max(weights.shape) <= _MOST_ANNOTATED:
         for (row, column), weight in np.ndenumerate(weights):
             if np.isfinite(weight):
                 is_dark = np.mean(image.to_rgba(weight)[:3]) < 0.5
-                text = f"{weight:.2g}" if fit.samples.family.adds_rates else f"{weight:z.1f}"
+                text = f"{weight:z.1f}" if is_signed else f"{weight:.2g}"
                 colour = "white" if is_dark else INK
                 ax.text(column, row, text, ha="center", va="center", color=colour, size=8)
     prefixes = {"directed": ("source ", "target "), "bipartite": ("row ", "column ")}

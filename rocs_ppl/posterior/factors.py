@@ -8,6 +8,13 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from rocs_ppl.blockmodel.families import family_named
+
+
+def exist(link: str) -> bool:
+    """Whether a link's predictor is such a product."""
+    return family_named(link).adds_rates
+
 
 def loadings(packed: Any, end: int) -> sparse.csr_array:
     """theta_n u_nk by node and slot, for sources (``end`` 0) or targets (-1) of a packed draw."""

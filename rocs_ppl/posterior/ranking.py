@@ -7,6 +7,7 @@ import pandas as pd
 from scipy import sparse
 
 from rocs_ppl.data.network import Network
+from rocs_ppl.posterior import factors
 from rocs_ppl.posterior.ceiling import Ceiling
 from rocs_ppl.posterior.probabilities import TILE, block_means, pair_draws, pair_means
 from rocs_ppl.posterior.samples import Samples
@@ -63,7 +64,7 @@ def likeliest(samples: Samples, network: Network, count: int, rows: np.ndarray |
     search = _Search(samples, network, count, each_row=rows is not None)
     rows = np.arange(network.shape[0]) if rows is None else rows
     cells = max(len(rows), TILE) * network.shape[1]
-    if samples.family.adds_rates and cells > _MOST_PAIRS_UNBOUNDED:
+    if factors.exist(samples.link) and cells > _MOST_PAIRS_UNBOUNDED:
         search.bounded(rows, Ceiling(samples))
     else:
         search.exhaustive(rows)

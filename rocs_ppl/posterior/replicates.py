@@ -7,7 +7,6 @@ import numpy as np
 from scipy import sparse
 
 from rocs_ppl.arguments import check_count
-from rocs_ppl.blockmodel.families import family_named
 from rocs_ppl.data.limits import MAX_EDGES, check_size
 from rocs_ppl.data.network import Network
 from rocs_ppl.gibbs.draws import Draw
@@ -35,7 +34,7 @@ def simulate(link: str, draws: Iterable[Draw], like: Network, seed: int) -> Pred
 
 def _replicate(rng: np.random.Generator, link: str, draw: Draw, like: Network) -> Network:
     """A network with the nodes, similarities and unknown pairs of ``like``, and new links."""
-    pairs = _poisson_events(rng, draw.packed, like) if family_named(link).adds_rates else None
+    pairs = _poisson_events(rng, draw.packed, like) if factors.exist(link) else None
     if pairs is None:
         pairs = _coin_flips(rng, Samples.of(link, [[draw]], like.covariate_values), like)
     if like.kind == "undirected":  # each pair gets one chance

@@ -54,7 +54,7 @@ class Family:
 
     def sparse_priors(self, kind: Kind) -> dict[str, Prior]:
         """The default priors of the model whose W is sparse and nonnegative."""
-        return _weak_priors() | {
+        return self.weak_priors() | {
             "alpha": dist.Gamma(200.0, 80.0 if kind == "bipartite" else 180.0),
             "concentration": 4.0,
             "effect_scale": dist.Gamma(2.0, 2.0),
@@ -67,12 +67,12 @@ class Family:
 
     def full_priors(self, kind: Kind, has_intercept: bool) -> dict[str, Prior]:
         """The default priors of the model in which every entry of W is in use."""
-        weak = _weak_priors() | {
+        weak = self.weak_priors() | {
             "weight_scale": dist.HalfNormal(2.0),
             "within_mean": dist.Normal(2.0, 2.0),
             "within_scale": dist.HalfNormal(1.5),
         }
-        if self.adds_rates or not has_intercept:
+        if not has_intercept:
             return weak
         if kind == "bipartite":
             return weak | {"alpha": dist.Gamma(64.0, 16.0), "effect_scale": dist.Gamma(4.0, 8.0)}
@@ -88,14 +88,14 @@ class Family:
             "within_scale": dist.Gamma(16.0, 8.0),
         }
 
-
-def _weak_priors() -> dict[str, Prior]:
-    return {
-        "alpha": dist.Gamma(1.0, 1.0),
-        "sharpness": dist.Exponential(0.25),
-        "relevance_rate": dist.Beta(1.0, 1.0),
-        "noise_rate": dist.Beta(1.0, 9.0),
-        "intercept": dist.Normal(-2.0, 4.0),
-        "effect_scale": dist.HalfNormal(1.0),
-        "coefficient": dist.Normal(0.0, 2.0),
-    }
+    def weak_priors(self) -> dict[str, Prior]:
+        """What every form of W starts from."""
+        return {
+            "alpha": dist.Gamma(1.0, 1.0),
+            "sharpness": dist.Exponential(0.25),
+            "relevance_rate": dist.Beta(1.0, 1.0),
+            "noise_rate": dist.Beta(1.0, 9.0),
+            "intercept": dist.Normal(-2.0, 4.0),
+            "effect_scale": dist.HalfNormal(1.0),
+            "coefficient": dist.Normal(0.0, 2.0),
+        }

@@ -30,14 +30,17 @@ class Poisson(Family):
     def sparse_priors(self, kind: Kind) -> dict[str, Prior]:
         return super().sparse_priors(kind) | {
             "alpha": dist.Gamma(1.0, 1.0),
-            "intercept": dist.Normal(-6.0, 4.0),
             "strength_mean": dist.Normal(-1.0, 3.0),
             "strength_scale": dist.Gamma(8.0, 6.0),
         }
 
     def full_priors(self, kind: Kind, has_intercept: bool) -> dict[str, Prior]:
-        return super().full_priors(kind, has_intercept) | {
-            "intercept": dist.Normal(-6.0, 4.0),
+        return super().full_priors(kind, has_intercept=False) | {
             "log_weight_mean": dist.Normal(-3.0, 4.0),
             "within_mean": dist.Normal(-1.0, 3.0),
         }
+
+    def weak_priors(self) -> dict[str, Prior]:
+        priors = super().weak_priors() | {"intercept": dist.Normal(-6.0, 4.0)}
+        del priors["coefficient"]
+        return priors

@@ -22,6 +22,7 @@ from rocs_ppl.gibbs.dense import (
 from rocs_ppl.gibbs.dense.padding import by_side
 from rocs_ppl.gibbs.dense.predictors import all_predictors
 from rocs_ppl.gibbs.move import Move, scans, sometimes
+from rocs_ppl.gibbs.moves import centring
 from rocs_ppl.gibbs.target import BuffetTerms
 
 
@@ -55,7 +56,7 @@ class DenseEngine:
     def moves(self, design: Design) -> list[Move]:
         found = scans(node_scan.step, order.step, self.similarities)
         if not design.is_sparse:
-            return [*found, hamiltonian.step]
+            return [*found, hamiltonian.step, centring.step]
         if design.kind != "bipartite" and len(self.outcomes) <= whole_clusters.MOST_NODES:
             found.append(whole_clusters.step)
         # Memberships are what mixes slowly, and these two would cost as much as their scan.
@@ -63,6 +64,7 @@ class DenseEngine:
             *found,
             sometimes(1 / 3, interactions.step, "interactions"),
             sometimes(1 / 2, hamiltonian.step, "hamiltonian"),
+            centring.step,
         ]
 
     def structure_outcomes(self, params: Parameters) -> Array:

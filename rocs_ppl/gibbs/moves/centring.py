@@ -17,10 +17,12 @@ from rocs_ppl.gibbs.target import Target
 _STRIDE = 4.0
 
 
-def step(key: Array, params: Parameters, target: Target) -> tuple[Parameters, Info]:
-    """Where rates add, the weights shrink too, and the mean of their logarithms goes with them."""
+def step(
+    key: Array, params: Parameters, target: Target, with_weights: bool = False
+) -> tuple[Parameters, Info]:
+    """Weights that the effects multiply shrink too, and the mean of their logarithms with them."""
     design, info = target.design, Info()
-    means = sorted({group.mean for group in groups(design) if design.family.adds_rates})
+    means = sorted({group.mean for group in groups(design) if with_weights})
     lowered = ["intercept", *means]
     if not all(name in design.learned for name in lowered):
         return params, info

@@ -1,6 +1,7 @@
 """The links and unknown pairs of a network as lists."""
 
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 import jax
@@ -13,6 +14,7 @@ from rocs_ppl.blockmodel.numerics import long_sum
 from rocs_ppl.blockmodel.parameters import Parameters
 from rocs_ppl.data.kinds import Kind
 from rocs_ppl.gibbs.move import Move, scans
+from rocs_ppl.gibbs.moves import centring
 from rocs_ppl.gibbs.sparse import node_scan, order, pairs, rates
 from rocs_ppl.gibbs.sparse.nodes import Nodes, activities
 from rocs_ppl.gibbs.sparse.partners import Partners
@@ -78,7 +80,7 @@ class SparseEngine:
 
     def moves(self, design: Design) -> list[Move]:
         found = scans(node_scan.step, order.step, self.similarities)
-        return [*found, rates.step]
+        return [*found, rates.step, partial(centring.step, with_weights=True)]
 
     def structure_log_lik(self, params: Parameters, design: Design) -> Array:
         nodes, background = Nodes.of(params), jnp.exp(params.intercept)
