@@ -9,6 +9,8 @@ import pandas as pd
 
 from rocs_ppl.data.vocabulary import DEFAULT_NAME, END_NAMES, GAPS, NODE_WORD, ROLES, SIGNS, TRUTHS
 
+SAMPLE_ROWS = 500
+
 
 def plain(name: Any) -> str:
     """Reduce a column name to lower-case letters and digits."""
@@ -36,33 +38,23 @@ def named_column(frame: pd.DataFrame, name: Any) -> int:
 
 
 def named_ends(header: Any) -> tuple[int, int] | None:
-    """Return the one pair of columns that are named as ends: from and to, gene A and gene B."""
-    place = {plain(name): column for column, name in reversed(list(enumerate(header)))}
-    usual = [pair for pair in END_NAMES if set(pair) <= place.keys()]
-    pairs = usual[:1] or [
-        (name, form.format(stem, second))
-        for name in place
-        for first, second in ROLES
-        for form, stem in (("{0}{1}", name.removesuffix(first)), ("{1}{0}", name[len(first) :]))
-        if name == form.format(stem, first) and NODE_WORD.fullmatch(stem)
-        if (stem or len(first) > 1) and not {f"{stem}3", f"{stem}c"} & place.keys()
-    ]
-    found = {(place[first], place[second]) for first, second in pairs if second in place}
-    return found.pop() if len(found) == 1 else None
+    """Return the pair of columns that are named as ends: from and to, gene A and gene B."""
+    names = list(map(plain, header))
+    roles = [NODE_WORD.sub("", name) if name[1:] else "" for name in names]
+    for words, pairs in ((names, END_NAMES), (roles, () if {"3", "c"} & {*roles} else ROLES)):
+        for first, second in pairs:
+            if words.count(first) == words.count(second) == 1:
+                return words.index(first), words.index(second)
+    return None
 
 
 def has_bare_weights(table: pd.DataFrame) -> bool:
     """Whether the last of three columns holds numbers or signs, under no header or V1, V2, V3."""
     if table.shape[1] != 3 or not all(DEFAULT_NAME.fullmatch(plain(name)) for name in table):
         return False
-    third = table.iloc[:500, 2]
+    third = table.iloc[:SAMPLE_ROWS, 2]
     numbers, is_text = parse_numbers(third)
     return as_signs(third) is not None or np.isfinite(numbers).sum() >= max(is_text.sum(), 1)
-
-
-def holds_values(column: pd.Series) -> bool:
-    """Whether a column holds single values, and not lists."""
-    return all(map(pd.api.types.is_hashable, column.iloc[:500]))
 
 
 def as_signs(column: pd.Series) -> np.ndarray | None:

@@ -1,14 +1,15 @@
 """Edge lists, whether tables, arrays or tuples, as `Edges`."""
 
+import re
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from rocs_ppl.data.choices import Choices, unclear
-from rocs_ppl.data.columns import find_column, listed
+from rocs_ppl.data.columns import find_column, listed, named_ends, plain
 from rocs_ppl.data.edges import Edges, graph_edges
-from rocs_ppl.data.ends import end_columns, name_different_things
+from rocs_ppl.data.ends import end_columns
 from rocs_ppl.data.graphs import as_graph, attribute_table, is_graph
 from rocs_ppl.data.limits import MAX_EDGES, check_size
 from rocs_ppl.data.nodes import NodeIndex, as_index, as_pandas, pair_ends
@@ -60,13 +61,20 @@ def table_edges(table: pd.DataFrame, ends: tuple[int, int], choices: Choices) ->
     note = "; ".join(filter(None, (f"nodes from columns {listed(names)}", note)))
     sources, targets = (as_index(table.iloc[:, end]) for end in ends)
     edges = _numbered(sources, targets, weights, note, choices)
-    if choices.bipartite is None and name_different_things(*names):
+    if choices.bipartite is None and _name_different_things(*names):
         check_sides_are_settled(edges, table)
     kinds = find_column(table, ["type", "direction"])
     if kinds is None or kinds in ends:
         return edges
     one_way = table.iloc[:, kinds].astype(str).str.casefold().map(ONE_WAY)
     return edges if one_way.isna().any() else edges.with_directions(one_way.to_numpy(dtype=bool))
+
+
+def _name_different_things(first: Any, second: Any) -> bool:
+    """Whether two columns are headed as userId and movieId are, and unlike citing and cited."""
+    names = [re.sub(r"\d", "", plain(name)) for name in (first, second)]
+    alike = len({name.removeprefix("id")[:3] for name in names}) == 1 or min(map(len, names)) < 3
+    return not (alike or named_ends([first, second]))
 
 
 def check_sides_are_settled(edges: Edges, table: pd.DataFrame) -> None:

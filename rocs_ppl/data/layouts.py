@@ -4,16 +4,14 @@ import numpy as np
 import pandas as pd
 
 from rocs_ppl.data.choices import unclear
-from rocs_ppl.data.columns import named_ends, parse_numbers, require_numbers
-from rocs_ppl.data.headers import counts_rows, names_usual_ends
-
-_SAMPLE_ROWS = 500
+from rocs_ppl.data.columns import SAMPLE_ROWS, named_ends, parse_numbers, require_numbers
+from rocs_ppl.data.headers import names_usual_ends
 
 
 def is_matrix(cells: pd.DataFrame) -> bool:
     """Whether a grid is an adjacency matrix, as opposed to an edge list."""
     height, width = cells.shape
-    grid = cells.iloc[:_SAMPLE_ROWS].to_numpy()
+    grid = cells.iloc[:SAMPLE_ROWS].to_numpy()
     if min(height, width) < 2 or names_usual_ends(grid[0]):
         return False
     if height == width > 2 and set(grid[0, 1:]) == set(cells.iloc[1:, 0]):
@@ -21,18 +19,17 @@ def is_matrix(cells: pd.DataFrame) -> bool:
     numbers, is_text = parse_numbers(grid[1:, 1:])
     if is_text[:, 0].mean() > 0.5 or is_text.mean() > 0.1:
         return False
-    # In an edge list the second column holds nodes, which are not all 0, 1 or -1.
-    like_entries = np.isin(np.nan_to_num(numbers), (-1, 0, 1))
-    if named_ends(grid[0]) and not like_entries.all():
-        return False
-    if grid[0, 0] == "":
-        return bool(like_entries.all() or width > 4 or not counts_rows(cells.iloc[1:, 0]))
-    if width > 4:
-        return bool(like_entries[:, 0].mean() >= 0.5 or height in (width, width + 1))
+    # In an edge list the first two columns hold nodes, which are not all 0, 1 or -1.
     side, side_is_text = parse_numbers(grid[1:, 0])
-    plausible_side = side_is_text.all() or np.isin(np.nan_to_num(side), (-1, 0, 1)).all()
-    if width > 2 and like_entries.all() and plausible_side:
+    like_entries = np.isin(np.nan_to_num(np.column_stack([side, numbers])), (-1, 0, 1))
+    if like_entries[:, 1:].all() and (grid[0, 0] == "" or (width > 2 and like_entries.all())):
         return True
+    if named_ends(grid[0]):
+        return False
+    if grid[0, 0] == "":  # unless it stands above the numbers of an edge list's rows
+        return bool(width > 4 or side_is_text.any())
+    if width > 4:
+        return bool(like_entries[:, 1].mean() >= 0.5 or height in (width, width + 1))
     if height == width > 2 and not parse_numbers(grid.diagonal())[0].any():
         remedy = "Set layout='matrix' or layout='edges'"
         raise unclear(cells, "It is unclear whether this is a matrix or an edge list", remedy)

@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from rocs_ppl.data.cells import Grid
 from rocs_ppl.data.choices import Choices, Layout
 from rocs_ppl.data.edge_lists import check_sides_are_settled, table_edges
 from rocs_ppl.data.edges import Edges, as_edges, both_sides, graph_edges
 from rocs_ppl.data.formats import GRAPH_READERS, MATRIX_READERS
-from rocs_ppl.data.grid import Grid
 from rocs_ppl.data.layouts import as_matrix, is_matrix
 from rocs_ppl.data.network import Network
 from rocs_ppl.data.nodes import NodeIndex
@@ -25,6 +25,7 @@ from rocs_ppl.markup import counted
 # The first line of a file from KONECT, and a comment of one from SNAP.
 _KONECT = re.compile(r"% *(sym|asym|bip) +\w+")
 _SNAP_DIRECTED = re.compile(r"(?i)# *directed (graph|network)\b")
+_FEW_NODES = 10
 
 
 def read_network(
@@ -118,9 +119,18 @@ def _grid_edges(grid: Grid, choices: Choices) -> Edges:
     else:
         for end, side in zip(ends, (edges.rows, edges.columns), strict=True):
             check_spellings(table.iloc[:, [end]], side.names)
-    if is_ratings and choices.bipartite is None:
+    is_bare = not stated and pd.api.types.is_integer_dtype(table.columns)
+    if choices.bipartite is None and (is_ratings or (is_bare and _count_apart(edges))):
         check_sides_are_settled(edges, table)
     return edges.with_directions(np.ones(len(edges.weights), bool)) if stated == "asym" else edges
+
+
+def _count_apart(edges: Edges) -> bool:
+    """Whether both ends run from the first node with no gap, one further, as two numberings do."""
+    rows, columns = np.bincount(edges.sources), np.bincount(edges.targets)
+    # A few nodes may do so by chance, but seldom with a self-loop.
+    is_telling = len(edges.nodes) >= _FEW_NODES or (edges.sources == edges.targets).any()
+    return bool(is_telling and len(rows) != len(columns) and rows.all() and columns.all())
 
 
 def _is_path(value: Any) -> bool:

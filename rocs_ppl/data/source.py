@@ -1,6 +1,7 @@
 """A file that the user names: its format, its bytes, and errors that say which file it was."""
 
 import bz2
+import codecs
 import gzip
 import io
 import lzma
@@ -59,11 +60,14 @@ class Source:
     def read_text(self, limit: int) -> str:
         """Return the content as text, with newlines as ``\\n``."""
         content = self.read_bytes(limit)
+        # PowerShell and Excel's "Unicode text" write UTF-16, and say so with its mark.
+        encoding = "UTF-16" if content[:2] in (codecs.BOM_LE, codecs.BOM_BE) else "UTF-8"
         try:
-            text = content.decode("utf-8-sig")
+            text = content.decode(encoding).removeprefix("\ufeff")
         except UnicodeDecodeError as error:
             line = content.count(b"\n", 0, error.start) + 1
-            raise ValueError(f"Line {line} is not UTF-8 text. Save the file as UTF-8.") from None
+            fault = f"Line {line} is not {encoding} text"
+            raise ValueError(f"{fault}. Save the file as UTF-8.") from None
         if "\0" in text:
             raise ValueError("This is not UTF-8 text: it has zero bytes. Save the file as UTF-8.")
         return text.replace("\r\n", "\n").replace("\r", "\n")

@@ -5,19 +5,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rocs_ppl.data.cells import text_grid
+from rocs_ppl.data.cells import Grid, text_grid
 from rocs_ppl.data.choices import Choices, unclear
 from rocs_ppl.data.columns import find_column, listed, named_column
 from rocs_ppl.data.ends import end_columns
 from rocs_ppl.data.formats import TABLE_READERS
-from rocs_ppl.data.grid import Grid
-from rocs_ppl.data.headers import (
-    counts_rows,
-    has_header,
-    with_commented_header,
-    with_header,
-    without_titles,
-)
+from rocs_ppl.data.formats.others import table_text
+from rocs_ppl.data.headers import from_header_on, has_header, has_row_numbers, with_header
 from rocs_ppl.data.nodes import NodeIndex, as_index
 from rocs_ppl.data.source import FilePath, Source, reading
 from rocs_ppl.data.spellings import check_spellings
@@ -27,8 +21,7 @@ from rocs_ppl.data.vocabulary import LABEL_NAMES, NODE_NAMES
 def read_grid(file: Source, known: pd.Index | None = None, expect_header: bool = False) -> Grid:
     """Return a table's cells from its header on. `known` are names that it may list."""
     read = TABLE_READERS.get(file.format)
-    grid = read(file) if read else text_grid(file, known)
-    return with_commented_header(grid._replace(cells=without_titles(grid.cells)), expect_header)
+    return from_header_on(read(file) if read else text_grid(table_text(file), known), expect_header)
 
 
 def as_text(nodes: NodeIndex) -> pd.Index:
@@ -61,7 +54,7 @@ def edge_table(
             lines = f"Lines {cells.index[0]} and {uneven.idxmax()}"
             remedy = "If each line is one edge, name its ends by number, as in source=1, target=2"
             raise unclear(cells, f"{lines} have different numbers of filled cells", remedy)
-    if table.shape[1] > 2 and table.columns[0] == "" and counts_rows(table.iloc[:, 0]):
+    if table.shape[1] > 2 and has_row_numbers(table):
         table = table.iloc[:, 1:]
     ends = end_columns(table, choices)
     if (blank := (table.iloc[:, list(ends)] == "").any(axis=1)).any():
@@ -100,7 +93,7 @@ def read_node_table(
             raise unclear(cells, doubt, "Start the file with a header whose first column is node")
         table = with_header(cells, header is not False)
         key = _node_column(table, known)
-        if key > 0 and table.columns[0] == "" and counts_rows(table.iloc[:, 0]):
+        if key > 0 and has_row_numbers(table):
             table, key = table.iloc[:, 1:], key - 1
         table = table[~table.duplicated()]
         names = table.iloc[:, key]

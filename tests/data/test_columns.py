@@ -40,11 +40,11 @@ def pairs(text):
         ("source,target,key\na,b,0\na,b,1\nb,c,0\n", "a-b b-c"),
         ("source,target,distance\na,b,2\nb,c,0.5\n", "a-b b-c"),
         ("1::10::5::900\n2::11::5::901\n", "1-10 11-2"),
-        ("1 2 3\n3 4 1\n", "1-2 3-4"),
+        ("1 2 1\n2 3 2\n", "1-2 2-3"),
         ("#py,1\n#rs,1\n#go,2\nal,2\n", "#py-1 #rs-1 #go-2 2-al"),
         ("V1,V2,V3\na,b,1\nb,c,0\n", "a-b"),
         ("citing,cited\n1,2\n2,3\n", "1-2 2-3"),
-        ("id,friend\nann,bob\nbob,cy\n", "ann-bob bob-cy"),
+        ("id,caller,callee\n1,ann,bob\n2,bob,cy\n", "ann-bob bob-cy"),
         ('"from" "to"\n"1" "a" "b"\n"2" "b" "c"\n', "a-b b-c"),
         ('"from" "to"\n"1" "a,b" "c"\n"2" "a,b" "d"\n', "a,b-c a,b-d"),
         ('"V1" "V2"\n"1" 5 6\n"3" 6 7\n', "5-6 6-7"),
@@ -56,7 +56,7 @@ def pairs(text):
         ("from,to\n99999,1e+05\n", "1e+05-99999"),
         ('from,to,note\na,b,"two\nlines"\nb,c,\n', "a-b b-c"),
         ("1 2 0,5\n2 3 1,5\n3 1 0\n", "1-2 2-3"),
-        ("0 1 5\n0 2 7\n", "0-1 0-2"),
+        ("1 7 5\n2 8 5\n3 9 5\n", "1-7 2-8 3-9"),
         ("1 2\t5\n2 3\t7\n", "1-2 2-3"),
         ("giver,taker,sum\nann,bob,1\ngiver,taker,sum\nbob,cy,2\n", "ann-bob bob-cy"),
         ("V1,V2\nann,bob\ncy,dee\n", "ann-bob cy-dee"),
@@ -94,6 +94,10 @@ def test_what_is_plain_is_read(write, links, text, expected):
         ("shift,room,p,q\nam,A,1,2\npm,B,2,3\npm,A,3,1\n", "source='p', target='q'", "1-2 2-3 1-3"),
         ("2020-01-01 11 12\n2020-01-02 13 14\n", "source=2, target=3", "11-12 13-14"),
         ("1 likes 2\n2 likes 3\n", "source=1, target=3", "1-2 2-3"),
+        ("1 2 3\n3 4 1\n", "source=1, target=2", "1-2 3-4"),
+        ("0 1 5\n0 2 7\n", "source=1, target=2", "0-1 0-2"),
+        ("id,friend\nann,bob\nbob,cy\n", "source='id', target='friend'", "ann-bob bob-cy"),
+        ("1 1\n1 2\n2 3\n", "bipartite=True", "1-1 1-2 2-3"),
         ("0 2 3\n2 0 4\n1 4 0\n", "layout='edges'", "0-2"),
     ],
 )
@@ -145,6 +149,21 @@ def test_a_file_that_states_its_kind_is_believed(write, links, text, kind, expec
 def test_what_is_no_edge_list_is_refused(write, text, message):
     with pytest.raises(ValueError, match=message):
         read_network(write(text))
+
+
+@pytest.mark.parametrize("width", [2, 3, 4])
+def test_users_and_films_numbered_under_no_header(write, links, width):
+    rng = np.random.default_rng(0)
+    users, films = np.argwhere(rng.random((60, 90)) < 0.2).T + 1
+    rows = np.array([users, films, rng.integers(1, 6, len(users)), 9**9 + np.arange(len(users))])
+    text = pd.DataFrame(rows.T[:, :width]).to_csv(sep="\t", header=False, index=False)
+    expected = set(zip(map(str, users), map(str, films), strict=True))
+    with pytest.raises(ValueError, match="Set bipartite=True"):
+        read_network(write(text))
+    assert links(read_network(write(text), bipartite=True)) == expected
+    assert links(read_network(write("% bip positive\n" + text))) == expected
+    assert len(read_network(write(text), bipartite=False).nodes) == 90
+    assert len(read_network(write("% sym positive\n" + text)).nodes) == 90
 
 
 def test_a_commented_header_names_columns_and_loses_no_edge(write):

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from rocs_ppl.data.files import atomic_buffer, atomic_write, write_csv
+from rocs_ppl.data.files import atomic_buffer, atomic_write, to_csv_text, write_csv
 from rocs_ppl.data.tables import read_labels
 
 
@@ -42,6 +42,14 @@ def test_formulas_stay_text_and_read_back(tmp_path):
     assert written["node"].tolist() == [f"'{name}" for name in names[:5]] + names[5:]
     assert written.iloc[0, 1:].to_dict() == {"label": "'=A1", "'=score": "-0.5"}
     assert read_labels(path).to_dict() == labels.to_dict()
+
+
+@pytest.mark.parametrize("fill", [0.0, np.nan])
+def test_a_sparse_column_is_written_with_the_values_of_a_dense_one(write, fill):
+    dense = pd.DataFrame({"p": [0, 1 / 3, np.nan, -1e-30, 0], "node": list("abcde")})
+    text = to_csv_text(dense.astype({"p": pd.SparseDtype(float, fill)}))
+    pd.testing.assert_frame_equal(pd.read_csv(write(text)), dense, rtol=1e-15, atol=0)
+    assert text.splitlines()[1] == ("0,a" if fill == 0 else "0.0,a")
 
 
 KILLED_WRITE = """

@@ -14,8 +14,7 @@ import pytest
 from scipy import io, sparse
 
 from rocs_ppl import Network, read_network
-from rocs_ppl.data import cells
-from rocs_ppl.data.formats import sheets
+from rocs_ppl.data.formats import others, sheets
 from rocs_ppl.data.readers import read_edges
 
 GRAPH = nx.Graph([("a", "b", {"weight": 2.5}), ("b", "c", {}), ("a", "c", {"weight": 0.0})])
@@ -98,7 +97,7 @@ def test_a_header_that_claims_too_much_is_refused(write, name, text, message):
 
 
 def test_compressed_files_are_measured_unpacked(write, tmp_path, monkeypatch):
-    monkeypatch.setattr(cells, "MAX_TABLE_BYTES", 10_000)
+    monkeypatch.setattr(others, "MAX_TABLE_BYTES", 10_000)
     monkeypatch.setattr(sheets, "MAX_DOCUMENT_BYTES", 10_000)
     with zipfile.ZipFile(tmp_path / "book.xlsx", "w", zipfile.ZIP_DEFLATED) as book:
         book.writestr("sheet.xml", " " * 20_000)

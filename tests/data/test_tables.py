@@ -31,6 +31,8 @@ seeded = settings(
     "text",
     [
         CLEAN,
+        CLEAN.replace("\n", "\r\n").encode("utf-16"),
+        ("\ufeff" + CLEAN).encode("utf-16-be"),
         "a b\r\nb a\r\nb c\r\nc b\r\nc d\r\nd c\r\nd d\r\na b",
         "# A graph, of sorts\n#FromNodeId\tToNodeId\na\tb\n\n% more\nb\tc\n#the last one\nc\td\n",
         "  a   b\n  b   c\n  c \t d\n",

@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from typing import Any
 
+from rocs_ppl.data.cells import Grid
 from rocs_ppl.data.formats import documents, matrices, pajek, sheets, sif
 from rocs_ppl.data.graphs import Graph
-from rocs_ppl.data.grid import Grid
 from rocs_ppl.data.source import Source
 
 GRAPH_READERS: dict[str, Callable[[Source], Graph]] = {

@@ -2,6 +2,9 @@
 
 import re
 
+from rocs_ppl.data.limits import MAX_TABLE_BYTES
+from rocs_ppl.data.source import Source
+
 _NOT_READ = {
     "UCINET": (".dl", ".##h", ".##d"),
     "Graphviz": (".dot", ".gv"),
@@ -38,16 +41,13 @@ _OPENINGS = [
 ]
 
 
-def check_extension(extension: str) -> None:
-    """Refuse a format that has no reader."""
+def table_text(source: Source) -> str:
+    """Return a file's text, unless its extension or its opening is that of another format."""
     for name, extensions in _NOT_READ.items():
-        if extension in extensions:
-            raise ValueError(f"{name} files ({extension}) are not read. {_EXPORT}.")
-
-
-def check_is_table(text: str) -> None:
-    """Refuse text that starts as another format does."""
-    start = text[:2000].lstrip()
+        if source.format in extensions:
+            raise ValueError(f"{name} files ({source.format}) are not read. {_EXPORT}.")
+    text = source.read_text(MAX_TABLE_BYTES)
     for name, opening, remedy in _OPENINGS:
-        if re.match(opening, start, re.IGNORECASE):
+        if re.match(opening, text[:2000].lstrip(), re.IGNORECASE):
             raise ValueError(f"This is not a table but {name}. {remedy}.")
+    return text

@@ -2,24 +2,26 @@
 
 import io
 import re
-from typing import Any
 from xml.etree import ElementTree
 
 import numpy as np
 import pandas as pd
 
-from rocs_ppl.data.grid import Grid, as_cells
+from rocs_ppl.data.cells import Grid, as_cells
 from rocs_ppl.data.limits import MAX_DOCUMENT_BYTES, MAX_TABLE_BYTES, MAX_TABLE_CELLS, check_size
 from rocs_ppl.data.source import Source, parsing
 
 
 def read_workbook(source: Source) -> Grid:
     """Read a sheet. A value that is merged down several rows is in each of them."""
-    import openpyxl
+    from openpyxl.reader.excel import ExcelReader
+    from openpyxl.utils import range_boundaries
 
     content = source.read_archive(MAX_DOCUMENT_BYTES)
     with parsing("a workbook"):
-        book = openpyxl.load_workbook(content, read_only=True, data_only=True)
+        reader = ExcelReader(content, read_only=True, data_only=True)
+        reader.read()
+        book, parts = reader.wb, {s.name: part.target for s, part in reader.parser.find_sheets()}
         for sheet in book.worksheets:
             sheet.reset_dimensions()  # the size that a sheet claims is often wrong
         shown = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
@@ -32,8 +34,8 @@ def read_workbook(source: Source) -> Grid:
             width = max(width, len(row))
             check_size(len(rows) * max(width, 1), MAX_TABLE_CELLS, "cells")
         values = np.array([row + [""] * (width - len(row)) for row in rows], dtype=object, ndmin=2)
-        merged, unsolved = _hidden_by_openpyxl(sheet)
-        for left, top, _, bottom in map(openpyxl.utils.range_boundaries, merged):
+        merged, unsolved = _hidden_by_openpyxl(reader.archive.read(parts[sheet.title]))
+        for left, top, _, bottom in map(range_boundaries, merged):
             values[top:bottom, left - 1 : left] = values[top - 1 : top, left - 1 : left]
     if unsolved:
         raise ValueError(
@@ -43,11 +45,9 @@ def read_workbook(source: Source) -> Grid:
     return Grid(as_cells(values))
 
 
-def _hidden_by_openpyxl(sheet: Any) -> tuple[list[str], list[str]]:
+def _hidden_by_openpyxl(content: bytes) -> tuple[list[str], list[str]]:
     """Return the merged ranges and the formulas with no value, which its fast mode shows empty."""
     merged, unsolved = [], []
-    with sheet._get_source() as stream:
-        content = stream.read()
     if re.search(rb"[<:](f|mergeCell)[ />]", content):
         for _, element in ElementTree.iterparse(io.BytesIO(content)):
             tag = element.tag.rpartition("}")[2]

@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
+from rocs_ppl.data.cells import clean
 from rocs_ppl.data.graphs import Graph
-from rocs_ppl.data.grid import clean
 from rocs_ppl.data.limits import MAX_DOCUMENT_BYTES, MAX_EDGES, check_size
 from rocs_ppl.data.source import Source
 
