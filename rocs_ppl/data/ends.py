@@ -24,11 +24,11 @@ def end_columns(table: pd.DataFrame, choices: Choices) -> Pair:
     named, free = columns.named_ends(table.columns), _possible_ends(table)
     if named and not free[0] < named[1] < named[0]:  # in drug,target,source the last is a citation
         return named
-    key = None if choices.bipartite else columns.find_column(table, NODE_NAMES)
+    key = columns.find_column(table, NODE_NAMES)
     lists_nodes = key is not None and table.iloc[:, key].is_unique
-    if table.empty or (len(free) == 2 and not lists_nodes):
+    if table.empty or (len(free) == 2 and (choices.bipartite or not lists_nodes)):
         return free[0], free[1]
-    pair, is_plain = _sharing_pair(table, free, bool(choices.bipartite))
+    pair, is_plain = _sharing_pair(table, free, choices, lists_nodes)
     if is_plain and not (named or (lists_nodes and key in pair)):
         return pair
     advice, headings = "source={!r}, target={!r}".format, table.columns.tolist()
@@ -54,24 +54,30 @@ def _possible_ends(table: pd.DataFrame) -> list[int]:
     return kept if len(kept) > 1 else free
 
 
-def _sharing_pair(table: pd.DataFrame, free: list[int], bipartite: bool) -> tuple[Pair, bool]:
+def _sharing_pair(
+    table: pd.DataFrame, free: list[int], choices: Choices, lists_nodes: bool
+) -> tuple[Pair, bool]:
     """Return the pair that draws most on the same names, and whether it has no rival."""
     head, first_two = table.iloc[: columns.SAMPLE_ROWS], (free[0], free[1])
     texts = {c for c in free if columns.parse_numbers(head.iloc[:, c])[1].mean() > 0.5}
     names = {c: set(table.iloc[:, c].unique().tolist()) - {""} for c in free}
     shares = {(a, b): _share(names[a], names[b]) for a, b in combinations(free, 2)}
-    if texts == {*first_two} and (shares[first_two] or not any(shares.values())):
+    # Numbers that never come again are likelier to count rows or seconds than to be nodes.
+    counts = {c for c in {*free} - texts if len(names[c]) == len(table) >= _FEW_NAMES}
+    if texts == {*first_two} and (shares[first_two] or not (any(shares.values()) or lists_nodes)):
         return first_two, True  # two columns of text, and numbers about them
     if is_bare := columns.has_bare_weights(table):
         own, sizes = shares.pop(first_two), [len(names[c]) for c in free]
         rival = max(shares.values()) if sizes[2] >= _FEW_NAMES else 0
-        if (own or bipartite or 2 * sizes[2] < min(sizes[:2])) and rival <= 2 * own:
+        may_be_ends = own or choices.bipartite or 2 * sizes[2] < min(sizes[:2])
+        if may_be_ends and rival <= 2 * own and counts != {0}:
             return first_two, True  # the third is less like nodes than these
 
     def likeliness(pair: Pair) -> tuple[Any, ...]:
         headed = all(NODE_WORD.fullmatch(columns.plain(table.columns[end])) for end in pair)
         fewest, alike = min(len(names[end]) for end in pair), len({*pair} & texts) != 1
-        return headed, shares[pair] * fewest, alike, min(fewest, _FEW_NAMES), is_bare and pair
+        size = shares[pair] * fewest, alike, min(fewest, _FEW_NAMES)
+        return headed, len({*pair} & counts) != 1, size, is_bare and pair
 
     pair = max(shares, key=likeliness)
     # Later numbers may share by chance, and text after two columns may describe those two.

@@ -55,12 +55,13 @@ def has_header(cells: pd.DataFrame, num_keys: int, nodes: pd.Index | None) -> bo
     if np.isfinite(values[:num_keys]).any():  # only pandas heads its columns 0, 1, ...
         is_count = np.array_equal(values, range(max(len(first), 2)))
         return bool(is_count and len(below) and is_text[:, 0].all())
+    comes_again = any(key in below[:, :num_keys] for key in keys)
     if (is_word & ~is_text.any(axis=0) & np.isfinite(numbers).any(axis=0)).any():
-        return True  # text above numbers
+        return True if _names_columns(first) or not comes_again else None  # text above numbers
     # A first node comes again below, if only as n1 does in n2.
     shapes = [re.sub(r"\d", "0", name) for name in (*keys, *below[:SAMPLE_ROWS, :num_keys].flat)]
     own, later = set(shapes[:num_keys]), set(shapes[num_keys:])
-    if is_known or own & later or any(key in below[:, :num_keys] for key in keys):
+    if is_known or comes_again or own & later:
         return False
     if _names_columns(first) or (later and all(("0" in s) == (s in later) for s in shapes)):
         return True  # usual names, or words above codes

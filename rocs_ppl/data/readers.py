@@ -11,7 +11,7 @@ import pandas as pd
 
 from rocs_ppl.data.cells import Grid
 from rocs_ppl.data.choices import Choices, Layout
-from rocs_ppl.data.edge_lists import check_sides_are_settled, table_edges
+from rocs_ppl.data.edge_lists import array_table, check_sides_are_settled, list_edges, table_edges
 from rocs_ppl.data.edges import Edges, as_edges, both_sides, graph_edges
 from rocs_ppl.data.formats import GRAPH_READERS, MATRIX_READERS
 from rocs_ppl.data.layouts import as_matrix, is_matrix
@@ -86,7 +86,7 @@ def file_edges(path: FilePath, nodes: Any, choices: Choices) -> Edges:
         if file.format in GRAPH_READERS:
             edges = graph_edges(GRAPH_READERS[file.format](file), choices)
         elif file.format in MATRIX_READERS:
-            edges = as_edges(MATRIX_READERS[file.format](file), bool(choices.bipartite))
+            edges = _array_edges(MATRIX_READERS[file.format](file), choices)
         else:
             grid = read_grid(file, None, bool(choices.header) or isinstance(choices.source, str))
             edges = _grid_edges(grid, choices)
@@ -95,6 +95,15 @@ def file_edges(path: FilePath, nodes: Any, choices: Choices) -> Edges:
         edges = replace(edges, weights=np.sign(edges.weights), note=unused)
     nodes = _for_each_side(edges, nodes, "nodes", _read_nodes)
     return _named_by_position(edges, nodes).with_nodes(nodes)
+
+
+def _array_edges(array: Any, choices: Choices) -> Edges:
+    if choices.settled_layout != "edges":
+        return as_edges(array, bool(choices.bipartite))
+    if not isinstance(array, np.ndarray) or array.ndim != 2:
+        raise ValueError("An edge list is a dense array with a row for each edge, but this is not.")
+    table = array_table(array, choices).convert_dtypes()  # MATLAB's ids are floats
+    return list_edges(table.set_axis(range(1, table.shape[1] + 1), axis=1), choices)
 
 
 def _grid_edges(grid: Grid, choices: Choices) -> Edges:

@@ -27,7 +27,7 @@ HEADER_WORD = re.compile(
 BOOKKEEPING = re.compile(r"ts?|(date)?time(stamp)?|date|year|day|key|index|edgeid|unnamed\d+")
 KIND_OF_EDGE = re.compile(r"(edge)?(type|kind)|layer|relation(ship)?|interaction|predicate")
 DISTANCE = re.compile(r".*(distance|length|cost).*|dist")
-DEFAULT_NAME = re.compile(r"(v|x|col|column)?\d+")
+DEFAULT_NAME = re.compile(r"(v|x|c|col|column)?\d+")
 
 GAPS = ["", "na", "n/a", "nan", "#n/a", "null", "none", "?", "-", "."]
 TRUTHS = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0}

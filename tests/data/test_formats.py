@@ -273,3 +273,19 @@ def test_parquet_names_match_those_of_other_files(write, tmp_path):
     nodes = write("node\n9\n8\n7\n")
     network = read_network(tmp_path / "e.parquet", nodes, features=tmp_path / "n.parquet")
     assert (network.nodes, network.links.tolist()) == (["9", "8", "7"], [[0, 1], [1, 2]])
+
+
+def test_parquet_keeps_a_named_range_of_nodes_and_whole_floats(tmp_path, links):
+    table = pd.DataFrame({"to": [8.0, 9.0], "weight": [0.5, 2]}, pd.RangeIndex(7, 9, name="from"))
+    table.to_parquet(tmp_path / "e.parquet")
+    assert links(read_network(tmp_path / "e.parquet")) == {("7", "8"), ("8", "9")}
+
+
+@pytest.mark.parametrize("name", ["e.npy", "e.mat"])
+def test_an_array_of_edges_is_read_as_its_error_advises(write, tmp_path, links, name):
+    edges, path = np.array([[1, 2, 0.5], [2, 3, 1], [3, 4, 0], [4, 1, 2]]), tmp_path / name
+    np.save(path, edges) if name == "e.npy" else io.savemat(path, {"E": edges})
+    with pytest.raises(ValueError, match="layout='edges'"):
+        read_network(path)
+    network = read_network(path, write("node\n1\n2\n3\n4\n5\n"), layout="edges")
+    assert links(network) == {(1, 2), (2, 3), (1, 4)}

@@ -76,8 +76,12 @@ def read_parquet(source: Source) -> Grid:
     check_size(size, MAX_TABLE_BYTES, "bytes once unpacked")
     with parsing("Parquet"):
         table = pd.read_parquet(content, dtype_backend="numpy_nullable")
-        if not isinstance(table.index, pd.RangeIndex):
+        if table.index.name or not isinstance(table.index, pd.RangeIndex):
             table = table.reset_index(names=[name or "" for name in table.index.names])
-        text = table.astype("string").to_numpy(dtype=object, na_value="")
+        floats = np.flatnonzero([dtype.kind == "f" for dtype in table.dtypes])
+        table = table.astype("string")
+        for column in floats:  # pandas turns whole numbers into floats, and 7.0 is still node 7
+            table.isetitem(column, table.iloc[:, column].str.removesuffix(".0"))
+        text = table.to_numpy(dtype=object, na_value="")
     header = np.array([str(name) for name in table.columns], dtype=object)
     return Grid(as_cells(np.vstack([header, text])), header=True)
