@@ -128,13 +128,14 @@ def _without_comments(text: str) -> str:
     rows = [line for line in lines if line[0] not in "#%"]
     if not rows or 2 * len(rows) < len(lines) or _TAG_IN_SECOND_CELL.search(text):
         return text
-    delimiter, start = _find_delimiter(rows), lines.index(rows[0])
+    delimiter = _find_delimiter(rows)
+    names = {cell for row in rows for cell in split(row, delimiter)}
+    # Above the rows it may be their header, or prose with as many words, unless it has their names.
+    above = lines[: lines.index(rows[0])][0 if delimiter == " " else -1 :]
     for tagged in _COMMENT.finditer(text):
-        cells = split(tagged[0][1:], delimiter)
-        # Above the rows it may be prose with as many words, or their header, but not their names.
-        is_above = tagged[0] in (lines[:start] if delimiter == " " else lines[:start][-1:])
-        is_edge = not is_above or any(set(cells) & set(split(row, delimiter)) for row in rows)
-        if is_edge and len(cells) == len(split(rows[-1], delimiter)):
+        tag, *rest = split(tagged[0], delimiter)
+        is_edge = tagged[0] not in above or (tag[1].isalpha() and not names.isdisjoint(rest))
+        if is_edge and 1 + len(rest) == len(split(rows[-1], delimiter)):
             number = text.count("\n", 0, tagged.start()) + 1
             raise ValueError(
                 f"It is unclear whether line {number} is a comment: {tagged[0][:40]!r}. Put a "

@@ -25,7 +25,7 @@ def list_edges(edges: Any, choices: Choices = _AS_LISTED) -> Edges:
     if is_graph(edges):
         return graph_edges(as_graph(edges), choices)
     if hasattr(edges, "__array__") and not isinstance(edges, pd.DataFrame) and np.ndim(edges) == 2:
-        edges = array_table(np.asarray(edges), choices)
+        edges = _array_table(np.asarray(edges), choices)
     if isinstance(edges, pd.DataFrame):
         return table_edges(edges, end_columns(edges, choices), choices)
     # A multigraph's `edges` lists keys where weights would stand, and `edges()` does not.
@@ -40,8 +40,7 @@ def list_edges(edges: Any, choices: Choices = _AS_LISTED) -> Edges:
     return _numbered(*ends, *edge_weights(attribute_table(given), choices), choices)
 
 
-def array_table(array: np.ndarray, choices: Choices) -> pd.DataFrame:
-    """Return an array with an edge in each row as a table."""
+def _array_table(array: np.ndarray, choices: Choices) -> pd.DataFrame:
     table = pd.DataFrame(array)
     is_wide = len(array) == 2 < array.shape[1] and (array.dtype.kind in "iu" or array.shape[1] > 3)
     if is_wide and choices.source is None and choices.weight is None:

@@ -10,6 +10,7 @@ from rocs_ppl.data.columns import SAMPLE_ROWS, named_ends, parse_numbers, plain
 from rocs_ppl.data.vocabulary import END_NAMES, HEADER_WORD
 
 _MAX_TITLE_ROWS = 10
+_LONGEST_HEADER = 100_000  # the csv module refuses a longer cell
 
 
 def names_usual_ends(row: np.ndarray) -> bool:
@@ -30,7 +31,7 @@ def from_header_on(grid: Grid, expected: bool) -> Grid:
     if start and (top[start, 0] == "" or _names_columns(top[start])):
         used = np.flatnonzero((cells.iloc[start:] != "").any())
         return grid._replace(cells=cells.iloc[start:, used[0] : used[-1] + 1])
-    line = comments[-1] if comments else ""
+    line = comments[-1][:_LONGEST_HEADER] if comments else ""
     names = [clean(name) for name in split(line.lstrip("#% "), delimiter)]
     if len(names) != cells.shape[1] or ":" in line or (own := has_header(cells, 2, None)):
         return grid

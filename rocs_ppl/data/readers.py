@@ -11,7 +11,7 @@ import pandas as pd
 
 from rocs_ppl.data.cells import Grid
 from rocs_ppl.data.choices import Choices, Layout
-from rocs_ppl.data.edge_lists import array_table, check_sides_are_settled, list_edges, table_edges
+from rocs_ppl.data.edge_lists import check_sides_are_settled, list_edges, table_edges
 from rocs_ppl.data.edges import Edges, as_edges, both_sides, graph_edges
 from rocs_ppl.data.formats import GRAPH_READERS, MATRIX_READERS
 from rocs_ppl.data.layouts import as_matrix, is_matrix
@@ -23,7 +23,7 @@ from rocs_ppl.data.tables import edge_table, from_text, read_grid, read_node_tab
 from rocs_ppl.markup import counted
 
 # The first line of a file from KONECT, and a comment of one from SNAP.
-_KONECT = re.compile(r"% *(sym|asym|bip) +\w+")
+_KONECT = re.compile(r"% *(sym|asym|bip)( +\w+| *$)")
 _SNAP_DIRECTED = re.compile(r"(?i)# *directed (graph|network)\b")
 _FEW_NODES = 10
 
@@ -102,12 +102,13 @@ def _array_edges(array: Any, choices: Choices) -> Edges:
         return as_edges(array, bool(choices.bipartite))
     if not isinstance(array, np.ndarray) or array.ndim != 2:
         raise ValueError("An edge list is a dense array with a row for each edge, but this is not.")
-    table = array_table(array, choices).convert_dtypes()  # MATLAB's ids are floats
+    is_edge_index = len(array) == 2 and array.shape[1] > 3  # as PyTorch Geometric holds edges
+    table = pd.DataFrame(array.T if is_edge_index else array).convert_dtypes()  # MATLAB's 1.0 is 1
     return list_edges(table.set_axis(range(1, table.shape[1] + 1), axis=1), choices)
 
 
 def _grid_edges(grid: Grid, choices: Choices) -> Edges:
-    banner = _KONECT.match(grid.comments[0]) if grid.comments and not grid.header else None
+    banner = None if grid.header else next(filter(None, map(_KONECT.match, grid.comments)), None)
     stated = banner[1] if banner else "asym" * any(map(_SNAP_DIRECTED.match, grid.comments))
     if banner and choices.source is None and not choices.header:  # its columns have fixed places
         weight = 3 if choices.weight is None and grid.cells.shape[1] > 2 else choices.weight

@@ -22,7 +22,7 @@ NODE_WORD = re.compile(rf"({_NODES})?(id|name|symbol)?")
 _WORDS = [name for pair in END_NAMES for name in pair] + WEIGHT_NAMES + NODE_NAMES + LABEL_NAMES
 HEADER_WORD = re.compile(
     rf"({_NODES}|row|column|ego|alter|origin|destination|head|tail|time|timestamp|v\d|"
-    rf"{'|'.join(word for word in _WORDS if len(word) > 1)})(id|name|node|s|[ab]|\d)?"
+    rf"{'|'.join(word for word in _WORDS if len(word) > 1)})(id|name|node|s|\d)?"
 )
 BOOKKEEPING = re.compile(r"ts?|(date)?time(stamp)?|date|year|day|key|index|edgeid|unnamed\d+")
 KIND_OF_EDGE = re.compile(r"(edge)?(type|kind)|layer|relation(ship)?|interaction|predicate")

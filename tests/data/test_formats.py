@@ -289,3 +289,5 @@ def test_an_array_of_edges_is_read_as_its_error_advises(write, tmp_path, links, 
         read_network(path)
     network = read_network(path, write("node\n1\n2\n3\n4\n5\n"), layout="edges")
     assert links(network) == {(1, 2), (2, 3), (1, 4)}
+    np.save(tmp_path / "edge_index.npy", edges[:, :2].T)
+    assert read_network(tmp_path / "edge_index.npy", layout="edges").num_edges == 4
