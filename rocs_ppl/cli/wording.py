@@ -21,6 +21,7 @@ _OPTIONS = {
     r"\b(link|gamma|layout|interactions)=['\"](\w+)['\"]": r"--\1 \2",
     r"use Network\.from_edges, or for a file or a MixedGraph ": "",
     r"MixedGraph\.from_signed \(rocs classify\)": "rocs classify",
+    r"`(\w+)` is a pair \(rows.*": r"use --bipartite with --row-\1 or --column-\1.",
     r"pass `matrix > 0`, or for a file ": "",
 }
 

@@ -24,6 +24,7 @@ def end_columns(table: pd.DataFrame, choices: Choices) -> Pair:
     named, free = columns.named_ends(table.columns), _possible_ends(table)
     if named and not free[0] < named[1] < named[0]:  # in drug,target,source the last is a citation
         return named
+    free[2:] = [column for column in free[2:] if not _is_measure(table.iloc[:, column])]
     key = columns.find_column(table, NODE_NAMES)
     lists_nodes = key is not None and table.iloc[:, key].is_unique
     if table.empty or (len(free) == 2 and (choices.bipartite or not lists_nodes)):
@@ -41,17 +42,19 @@ def end_columns(table: pd.DataFrame, choices: Choices) -> Pair:
 
 
 def _possible_ends(table: pd.DataFrame) -> list[int]:
-    """Set aside weights and lists, and if that leaves enough, times, kinds of edge and measures."""
+    """Set aside weights and lists, and if that leaves enough, times and kinds of edge."""
     head, names = table.iloc[: columns.SAMPLE_ROWS], list(map(columns.plain, table.columns))
     free = [c for c, name in enumerate(names) if name not in WEIGHT_NAMES][:_MOST_COLUMNS]
     if len(free := [c for c in free if all(map(pd.api.types.is_hashable, head.iloc[:, c]))]) < 2:
         raise ValueError("An edge list needs two columns of nodes, but this has one.")
     kept = [c for c in free if not any(w.fullmatch(names[c]) for w in (BOOKKEEPING, KIND_OF_EDGE))]
-    for column in kept[2:]:
-        values = columns.parse_numbers(head.iloc[:, column])[0]
-        if (values > np.floor(values)).any() or np.isin(values, (-1, 0, 1)).all():
-            kept.remove(column)
     return kept if len(kept) > 1 else free
+
+
+def _is_measure(cells: pd.Series) -> bool:
+    """Whether a column holds fractions or flags."""
+    values = columns.parse_numbers(cells.unique()[: columns.SAMPLE_ROWS])[0]
+    return bool((values > np.floor(values)).any() or np.isin(values, (-1, 0, 1)).all())
 
 
 def _sharing_pair(

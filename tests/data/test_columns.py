@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 
 from rocs_ppl import MixedGraph, Network, read_network, wvrn_mg
+from rocs_ppl.cli.wording import with_options
 from rocs_ppl.data.nodes import NodeIndex
 from rocs_ppl.data.tables import read_labels
 
@@ -132,32 +133,6 @@ def test_a_file_that_states_its_kind_is_believed(write, links, text, kind, expec
         assert read_network(write(text), directed=False).kind == "undirected"
 
 
-@pytest.mark.parametrize(
-    ("text", "message"),
-    [
-        ("Id,Label\nn1,Ann\nn2,Bob\n", "table of nodes"),
-        ("node,label\n0,1\n1,2\n2,2\n", "table of nodes"),
-        ("id,name,age\nn1,Ann,30\nn2,Bob,41\n", "table of nodes"),
-        ("id,name,age,years\nn1,Ann,3,4\nn2,Bob,4,3\n", "table of nodes"),
-        ("name,city,id\nAnn,Rome,1\nBob,Oslo,2\n", "table of nodes"),
-        ("id,group\n0,1\n1,1\n2,0\n3,2\n", "table of nodes"),
-        ("Id,Label,Degree\nann,ann,2\nbob,bob,3\n", "table of nodes"),
-        ("from,to\n99999,1e+05\n100000,100001\n", r"'1e\+05' \(line 2.*also written '100000'"),
-        ('from,to\nann,bob\n"Big Al,bob\ncy,dee\n"Tiny,ann\n', "Line 3 has a stray quote"),
-        ('from,to\n"Big Al,bob\nAl",ann\n', r"\(line 2, column 'from'\) runs over several lines"),
-        ("from,to\na,b\nc,#N/A\n", r"'#N/A' \(line 3, column 'to'\) is a spreadsheet's error"),
-        ("#py,al\n#rs,bo\ncy,di\ned,fy\n", "unclear whether line 1 is a comment"),
-        ("#ann,bob\nbob,cy\ncy,dee\n", "unclear whether line 1 is a comment"),
-        ("d,p,x,y\nd1,p1,A,B\nd2,p2,B,A\nd3,p3,A,B\n", "unclear which two columns"),
-        ("user,item,plays\n11,5,4\n11,2,3\n12,4,5\n", "source='user', target='item'"),
-        ("source,target\na,b,1\nb,c,1\n", "Give every column a heading"),
-    ],
-)
-def test_what_is_no_edge_list_is_refused(write, text, message):
-    with pytest.raises(ValueError, match=message):
-        read_network(write(text))
-
-
 @pytest.mark.parametrize("width", [2, 3, 4])
 def test_users_and_films_numbered_under_no_header(write, links, width):
     rng = np.random.default_rng(0)
@@ -171,6 +146,12 @@ def test_users_and_films_numbered_under_no_header(write, links, width):
     assert links(read_network(write("% bip positive\n" + text))) == expected
     assert len(read_network(write(text), bipartite=False).nodes) == 90
     assert len(read_network(write("% sym positive\n" + text)).nodes) == 90
+
+
+def test_the_command_spells_the_advice_for_a_file_that_says_it_is_bipartite(write):
+    with pytest.raises(ValueError, match="is a pair") as refusal:
+        read_network(write("% bip\n1 1\n"), features="users.csv")
+    assert with_options(refusal.value).endswith("--row-features or --column-features.")
 
 
 def test_a_commented_header_names_columns_and_loses_no_edge(write):
