@@ -80,7 +80,7 @@ def _sharing_pair(
         headed = all(NODE_WORD.fullmatch(columns.plain(table.columns[end])) for end in pair)
         fewest, alike = min(len(names[end]) for end in pair), len({*pair} & texts) != 1
         size = shares[pair] * fewest, alike, min(fewest, _FEW_NAMES)
-        return headed, len({*pair} & counts) != 1, size, is_bare and pair
+        return len({*pair} & counts) != 1, headed, size, is_bare and pair
 
     pair = max(shares, key=likeliness)
     # Later numbers may share by chance, and text after two columns may describe those two.

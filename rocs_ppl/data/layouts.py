@@ -41,7 +41,8 @@ def as_matrix(cells: pd.DataFrame) -> pd.DataFrame | np.ndarray:
     height, width = cells.shape
     top, side = cells.iloc[0].tolist(), cells.iloc[1:, 0]
     top_is_text, side_is_text = (parse_numbers(labels)[1].any() for labels in (top, side))
-    if top[-1] == "" != top[0] and side.is_unique and (top_is_text or top[:-1] == side.tolist()):
+    top_names = top_is_text or top[:-1] == side.tolist() or len(set(top)) == width != height
+    if top[-1] == "" != top[0] and side.is_unique and top_names:
         top = ["", *top[:-1]]  # R leaves the corner cell out
     top_is_side = top[1:] == side.tolist()
     # Numbers are names where they are distinct, and the corner is empty or the rest is square.

@@ -22,7 +22,7 @@ from rocs_ppl.data.spellings import check_spellings
 from rocs_ppl.data.tables import edge_table, from_text, read_grid, read_node_table, read_pairs
 from rocs_ppl.markup import counted
 
-# The first line of a file from KONECT, and a comment of one from SNAP.
+# The comments in which KONECT and SNAP state a file's kind.
 _KONECT = re.compile(r"% *(sym|asym|bip)( +\w+| *$)")
 _SNAP_DIRECTED = re.compile(r"(?i)# *directed (graph|network)\b")
 _FEW_NODES = 10
@@ -98,7 +98,7 @@ def file_edges(path: FilePath, nodes: Any, choices: Choices) -> Edges:
 
 
 def _array_edges(array: Any, choices: Choices) -> Edges:
-    if choices.settled_layout != "edges":
+    if choices.layout != "edges":
         return as_edges(array, bool(choices.bipartite))
     if not isinstance(array, np.ndarray) or array.ndim != 2:
         raise ValueError("An edge list is a dense array with a row for each edge, but this is not.")

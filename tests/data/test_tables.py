@@ -168,6 +168,11 @@ def test_a_matrix_without_names_takes_them_from_the_nodes(write, links):
         read_network(matrix, ["a", "b"])
 
 
+def test_a_numbered_bipartite_matrix_with_no_corner_cell(write, links):
+    network = read_network(write("5 6 7 8\n1 0 1 0 0\n2 0 0 0 1\n"), bipartite=True)
+    assert links(network) == {("1", "6"), ("2", "8")}
+
+
 def test_a_drug_target_matrix_with_an_asymmetric_similarity(write):
     network = read_network(
         write("\tD1\tD2\tD3\nhsa1\t1\t0\t\nhsa2\t0\t1\t1\n", "links.tsv"),
