@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from rocs_ppl.data.cells import Grid
 from rocs_ppl.data.choices import Choices, Layout
-from rocs_ppl.data.edge_lists import check_sides_are_settled, table_edges
+from rocs_ppl.data.edge_lists import check_sides_are_settled, list_edges, table_edges
 from rocs_ppl.data.edges import Edges, as_edges, both_sides, graph_edges
 from rocs_ppl.data.formats import GRAPH_READERS, MATRIX_READERS
-from rocs_ppl.data.grid import Grid
 from rocs_ppl.data.layouts import as_matrix, is_matrix
 from rocs_ppl.data.network import Network
 from rocs_ppl.data.nodes import NodeIndex
@@ -22,9 +22,10 @@ from rocs_ppl.data.spellings import check_spellings
 from rocs_ppl.data.tables import edge_table, from_text, read_grid, read_node_table, read_pairs
 from rocs_ppl.markup import counted
 
-# The first line of a file from KONECT, and a comment of one from SNAP.
-_KONECT = re.compile(r"% *(sym|asym|bip) +\w+")
+# The comments in which KONECT and SNAP state a file's kind.
+_KONECT = re.compile(r"% *(sym|asym|bip)( +\w+| *$)")
 _SNAP_DIRECTED = re.compile(r"(?i)# *directed (graph|network)\b")
+_FEW_NODES = 10
 
 
 def read_network(
@@ -85,7 +86,7 @@ def file_edges(path: FilePath, nodes: Any, choices: Choices) -> Edges:
         if file.format in GRAPH_READERS:
             edges = graph_edges(GRAPH_READERS[file.format](file), choices)
         elif file.format in MATRIX_READERS:
-            edges = as_edges(MATRIX_READERS[file.format](file), bool(choices.bipartite))
+            edges = _array_edges(MATRIX_READERS[file.format](file), choices)
         else:
             grid = read_grid(file, None, bool(choices.header) or isinstance(choices.source, str))
             edges = _grid_edges(grid, choices)
@@ -96,8 +97,18 @@ def file_edges(path: FilePath, nodes: Any, choices: Choices) -> Edges:
     return _named_by_position(edges, nodes).with_nodes(nodes)
 
 
+def _array_edges(array: Any, choices: Choices) -> Edges:
+    if choices.layout != "edges":
+        return as_edges(array, bool(choices.bipartite))
+    if not isinstance(array, np.ndarray) or array.ndim != 2:
+        raise ValueError("An edge list is a dense array with a row for each edge, but this is not.")
+    is_edge_index = len(array) == 2 and array.shape[1] > 3  # as PyTorch Geometric holds edges
+    table = pd.DataFrame(array.T if is_edge_index else array).convert_dtypes()  # MATLAB's 1.0 is 1
+    return list_edges(table.set_axis(range(1, table.shape[1] + 1), axis=1), choices)
+
+
 def _grid_edges(grid: Grid, choices: Choices) -> Edges:
-    banner = _KONECT.match(grid.comments[0]) if grid.comments and not grid.header else None
+    banner = None if grid.header else next(filter(None, map(_KONECT.match, grid.comments)), None)
     stated = banner[1] if banner else "asym" * any(map(_SNAP_DIRECTED.match, grid.comments))
     if banner and choices.source is None and not choices.header:  # its columns have fixed places
         weight = 3 if choices.weight is None and grid.cells.shape[1] > 2 else choices.weight
@@ -118,9 +129,18 @@ def _grid_edges(grid: Grid, choices: Choices) -> Edges:
     else:
         for end, side in zip(ends, (edges.rows, edges.columns), strict=True):
             check_spellings(table.iloc[:, [end]], side.names)
-    if is_ratings and choices.bipartite is None:
+    is_bare = not stated and pd.api.types.is_integer_dtype(table.columns)
+    if choices.bipartite is None and (is_ratings or (is_bare and _count_apart(edges))):
         check_sides_are_settled(edges, table)
     return edges.with_directions(np.ones(len(edges.weights), bool)) if stated == "asym" else edges
+
+
+def _count_apart(edges: Edges) -> bool:
+    """Whether both ends run from the first node with no gap, one further, as two numberings do."""
+    rows, columns = np.bincount(edges.sources), np.bincount(edges.targets)
+    # A few nodes may do so by chance, but seldom with a self-loop.
+    is_telling = len(edges.nodes) >= _FEW_NODES or (edges.sources == edges.targets).any()
+    return bool(is_telling and len(rows) != len(columns) and rows.all() and columns.all())
 
 
 def _is_path(value: Any) -> bool:

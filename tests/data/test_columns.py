@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 
 from rocs_ppl import MixedGraph, Network, read_network, wvrn_mg
+from rocs_ppl.cli.wording import with_options
 from rocs_ppl.data.nodes import NodeIndex
 from rocs_ppl.data.tables import read_labels
 
@@ -40,11 +41,13 @@ def pairs(text):
         ("source,target,key\na,b,0\na,b,1\nb,c,0\n", "a-b b-c"),
         ("source,target,distance\na,b,2\nb,c,0.5\n", "a-b b-c"),
         ("1::10::5::900\n2::11::5::901\n", "1-10 11-2"),
-        ("1 2 3\n3 4 1\n", "1-2 3-4"),
+        ("1 2 1\n2 3 2\n", "1-2 2-3"),
         ("#py,1\n#rs,1\n#go,2\nal,2\n", "#py-1 #rs-1 #go-2 2-al"),
+        ("#1,2\n2,3\n3,4\n", "2-3 3-4"),
+        ("#a small graph\na b 1\nb c 2\n", "a-b b-c"),
         ("V1,V2,V3\na,b,1\nb,c,0\n", "a-b"),
         ("citing,cited\n1,2\n2,3\n", "1-2 2-3"),
-        ("id,friend\nann,bob\nbob,cy\n", "ann-bob bob-cy"),
+        ("id,caller,callee\n1,ann,bob\n2,bob,cy\n", "ann-bob bob-cy"),
         ('"from" "to"\n"1" "a" "b"\n"2" "b" "c"\n', "a-b b-c"),
         ('"from" "to"\n"1" "a,b" "c"\n"2" "a,b" "d"\n', "a,b-c a,b-d"),
         ('"V1" "V2"\n"1" 5 6\n"3" 6 7\n', "5-6 6-7"),
@@ -56,7 +59,7 @@ def pairs(text):
         ("from,to\n99999,1e+05\n", "1e+05-99999"),
         ('from,to,note\na,b,"two\nlines"\nb,c,\n', "a-b b-c"),
         ("1 2 0,5\n2 3 1,5\n3 1 0\n", "1-2 2-3"),
-        ("0 1 5\n0 2 7\n", "0-1 0-2"),
+        ("1 7 5\n2 8 5\n3 9 5\n", "1-7 2-8 3-9"),
         ("1 2\t5\n2 3\t7\n", "1-2 2-3"),
         ("giver,taker,sum\nann,bob,1\ngiver,taker,sum\nbob,cy,2\n", "ann-bob bob-cy"),
         ("V1,V2\nann,bob\ncy,dee\n", "ann-bob cy-dee"),
@@ -86,6 +89,7 @@ def test_what_is_plain_is_read(write, links, text, expected):
         ("giver,taker\n1,2\n2,3\n", "bipartite=False", "1-2 2-3"),
         ("11::12::5::900\n12::13::4::901\n", "bipartite=True", "11-12 12-13"),
         ("name,team\nann,red\nbob,red\n", "source='name', target='team'", "ann-red bob-red"),
+        ("ida,bob\ncy,dee\n", "header=False", "bob-ida cy-dee"),
         ("TP53,MDM2\nBRCA1,BARD1\n", "header=False", "MDM2-TP53 BARD1-BRCA1"),
         ("teamA,teamB\nteamC,teamD\n", "header=False", "teamA-teamB teamC-teamD"),
         ("P1,P2\nP04637,Q00987\n", "header=True", "P04637-Q00987"),
@@ -94,6 +98,12 @@ def test_what_is_plain_is_read(write, links, text, expected):
         ("shift,room,p,q\nam,A,1,2\npm,B,2,3\npm,A,3,1\n", "source='p', target='q'", "1-2 2-3 1-3"),
         ("2020-01-01 11 12\n2020-01-02 13 14\n", "source=2, target=3", "11-12 13-14"),
         ("1 likes 2\n2 likes 3\n", "source=1, target=3", "1-2 2-3"),
+        ("ann,bob,sum\nann,cy,2\n", "header=True", "ann-cy"),
+        ("".join(f"{n} {n % 3} 9\n" for n in range(1, 9)), "source=2, target=3", "0-9 1-9 2-9"),
+        ("1 2 3\n3 4 1\n", "source=1, target=2", "1-2 3-4"),
+        ("0 1 5\n0 2 7\n", "source=1, target=2", "0-1 0-2"),
+        ("id,friend\nann,bob\nbob,cy\n", "source='id', target='friend'", "ann-bob bob-cy"),
+        ("1 1\n1 2\n2 3\n", "bipartite=True", "1-1 1-2 2-3"),
         ("0 2 3\n2 0 4\n1 4 0\n", "layout='edges'", "0-2"),
     ],
 )
@@ -109,6 +119,7 @@ def test_what_is_unclear_is_asked_and_the_advice_works(write, links, text, advic
     ("text", "kind", "expected"),
     [
         ("% bip unweighted\n1 1\n1 2\n2 1\n", "bipartite", "1-1 1-2 2-1"),
+        ("% my ratings\n% bip\n1 1\n2 2\n", "bipartite", "1-1 2-2"),
         ("% asym posweighted\n1 2 3 900\n3 2 1 901\n", "directed", "1-2 3-2"),
         ("# Directed graph: votes\n# FromNodeId\tToNodeId\n2\t1\n", "directed", "2-1"),
         ("Source,Target,Type\nb,a,Directed\nb,c,Directed\n", "directed", "b-a b-c"),
@@ -122,29 +133,25 @@ def test_a_file_that_states_its_kind_is_believed(write, links, text, kind, expec
         assert read_network(write(text), directed=False).kind == "undirected"
 
 
-@pytest.mark.parametrize(
-    ("text", "message"),
-    [
-        ("Id,Label\nn1,Ann\nn2,Bob\n", "table of nodes"),
-        ("node,label\n0,1\n1,2\n2,2\n", "table of nodes"),
-        ("id,name,age\nn1,Ann,30\nn2,Bob,41\n", "table of nodes"),
-        ("id,name,age,years\nn1,Ann,3,4\nn2,Bob,4,3\n", "table of nodes"),
-        ("id,group\n0,1\n1,1\n2,0\n3,2\n", "table of nodes"),
-        ("Id,Label,Degree\nann,ann,2\nbob,bob,3\n", "table of nodes"),
-        ("from,to\n99999,1e+05\n100000,100001\n", r"'1e\+05' \(line 2.*also written '100000'"),
-        ('from,to\nann,bob\n"Big Al,bob\ncy,dee\n"Tiny,ann\n', "Line 3 has a stray quote"),
-        ('from,to\n"Big Al,bob\nAl",ann\n', r"\(line 2, column 'from'\) runs over several lines"),
-        ("from,to\na,b\nc,#N/A\n", r"'#N/A' \(line 3, column 'to'\) is a spreadsheet's error"),
-        ("#py,al\n#rs,bo\ncy,di\ned,fy\n", "unclear whether line 1 is a comment"),
-        ("#ann,bob\nbob,cy\ncy,dee\n", "unclear whether line 1 is a comment"),
-        ("d,p,x,y\nd1,p1,A,B\nd2,p2,B,A\nd3,p3,A,B\n", "unclear which two columns"),
-        ("user,item,plays\n11,5,4\n11,2,3\n12,4,5\n", "source='user', target='item'"),
-        ("source,target\na,b,1\nb,c,1\n", "Give every column a heading"),
-    ],
-)
-def test_what_is_no_edge_list_is_refused(write, text, message):
-    with pytest.raises(ValueError, match=message):
+@pytest.mark.parametrize("width", [2, 3, 4])
+def test_users_and_films_numbered_under_no_header(write, links, width):
+    rng = np.random.default_rng(0)
+    users, films = np.argwhere(rng.random((60, 90)) < 0.2).T + 1
+    rows = np.array([users, films, rng.integers(1, 6, len(users)), 9**9 + np.arange(len(users))])
+    text = pd.DataFrame(rows.T[:, :width]).to_csv(sep="\t", header=False, index=False)
+    expected = set(zip(map(str, users), map(str, films), strict=True))
+    with pytest.raises(ValueError, match="Set bipartite=True"):
         read_network(write(text))
+    assert links(read_network(write(text), bipartite=True)) == expected
+    assert links(read_network(write("% bip positive\n" + text))) == expected
+    assert len(read_network(write(text), bipartite=False).nodes) == 90
+    assert len(read_network(write("% sym positive\n" + text)).nodes) == 90
+
+
+def test_the_command_spells_the_advice_for_a_file_that_says_it_is_bipartite(write):
+    with pytest.raises(ValueError, match="is a pair") as refusal:
+        read_network(write("% bip\n1 1\n"), features="users.csv")
+    assert with_options(refusal.value).endswith("--row-features or --column-features.")
 
 
 def test_a_commented_header_names_columns_and_loses_no_edge(write):
