@@ -12,7 +12,7 @@ from scipy import sparse
 import rocs_ppl as rp
 from rocs_ppl import xla
 from rocs_ppl.blockmodel.parameters import Parameters, Side
-from rocs_ppl.gibbs.moves import buffets, grid, hyperparameters
+from rocs_ppl.gibbs.moves import buffets, grid, hyperparameters, spreading
 from rocs_ppl.gibbs.sparse.engine import SparseEngine
 from rocs_ppl.gibbs.sparse.votes import SparseSimilarity
 from rocs_ppl.gibbs.target import Target
@@ -60,6 +60,34 @@ def test_long_sums_keep_their_digits():
     assert {"effect_scale", "noise_rate", "relevance_rate", "sharpness"} < set(double)
     for name in double:
         assert single[name] == pytest.approx(double[name], abs=0.02), name
+
+
+def lone_hub():
+    """A very active hub in a cluster of its own, tied to a cluster of its leaves."""
+    links = np.array([[0, leaf] for leaf in range(1, 8)], np.int32)
+    engine = SparseEngine.of("undirected", (12, 12), links, links[:0], (None,), 8)
+    memberships = np.zeros((12, SLOTS), bool)
+    memberships[0, 0] = memberships[1:8, 1] = True
+    weights, effects = np.zeros((SLOTS, SLOTS)), np.append(7.3, np.full(11, -0.3))
+    weights[:2, :2] = [[900.0, 0.01], [0.01, 0.0]]
+    params = Parameters((Side(memberships, np.ones(12)),), weights, -12.0, (effects,), HYPER)
+    return params, Target(rp.ROCS().design("undirected", "poisson", [False]), engine)
+
+
+def test_a_lone_hubs_rate_with_itself_does_not_reach_the_log_likelihood():
+    single = xla.jit(lambda params, target: target.log_lik(params))(*lone_hub())
+    with jax.enable_x64():
+        double = float(xla.jit(lambda params, target: target.log_lik(params))(*lone_hub()))
+    assert -1 < double < 0
+    assert single == pytest.approx(double, abs=0.001)
+
+
+def test_effects_are_not_stretched_to_where_rounding_decides():
+    def largest_effects(keys, params, target):
+        return jax.lax.map(lambda key: spreading.step(key, params, target)[0].effects[0][0], keys)
+
+    found = xla.jit(largest_effects)(jax.random.split(jax.random.key(0), 200), *lone_hub())
+    assert found.max() < 12  # where each of the hub's four non-links would cost a nat
 
 
 @pytest.mark.parametrize("score", [np.nan, -np.inf, np.inf])

@@ -14,6 +14,8 @@ from rocs_ppl.gibbs.move import Info, decide, log_prior, tally
 from rocs_ppl.gibbs.target import Target
 
 _SHORTEST, _LONGEST = 0.1, 1.5
+# Beyond this, degrees are not even, and a sum of rates can lose all its digits when stretched.
+_LARGEST_EFFECT = 2.5
 
 
 def step(key: Array, params: Parameters, target: Target) -> tuple[Parameters, Info]:
@@ -34,7 +36,9 @@ def step(key: Array, params: Parameters, target: Target) -> tuple[Parameters, In
     def log_density(share: Array) -> Array:
         moved, names = stretched(share), [role.effect_scale for role in design.roles]
         priors = sum(log_prior(design.learned[name], moved.hyper[name]) for name in names)
-        return target.engine.structure_log_lik(moved, design) + priors
+        is_even = jnp.abs(jnp.concatenate(moved.effects)).max() < _LARGEST_EFFECT
+        # NaN refuses the move from either end.
+        return jnp.where(is_even, target.engine.structure_log_lik(moved, design) + priors, jnp.nan)
 
     before, after = jax.lax.map(log_density, jnp.array([0.0, 1.0]))
     params, accepted = decide(uniforms[3], after - before + jump, stretched(jnp.ones(())), params)

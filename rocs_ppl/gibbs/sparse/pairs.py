@@ -36,10 +36,13 @@ def exposures(params: Parameters, nodes: Nodes) -> Array:
     own = nodes.activity[0] * nodes.activity[-1]
     if params.weights.ndim == 1:
         (with_self,) = column_sums(nodes.words, (own,), len(params.weights))
-        return nodes.mass[0] * nodes.mass[-1] - with_self
-    memberships = bitsets.unpack(nodes.words, len(params.weights)).astype(float)
-    with_self = jnp.matmul(memberships.T * own, memberships, precision="highest")
-    return jnp.outer(nodes.mass[0], nodes.mass[-1]) - with_self
+        every = nodes.mass[0] * nodes.mass[-1]
+    else:
+        memberships = bitsets.unpack(nodes.words, len(params.weights)).astype(float)
+        with_self = jnp.matmul(memberships.T * own, memberships, precision="highest")
+        every = jnp.outer(nodes.mass[0], nodes.mass[-1])
+    # A hub alone in its cluster leaves only rounding, which its theta squared would make large.
+    return jnp.where(every - with_self > 4 * jnp.finfo(own.dtype).eps * every, every - with_self, 0)
 
 
 def fold_entries(

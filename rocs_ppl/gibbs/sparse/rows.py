@@ -102,7 +102,9 @@ class Role(NamedTuple):
             rate = theta * activity * (sums + errors)
             return total + jnp.where(activity > 0, jnp.log(-jnp.expm1(-rate)), 0.0)
 
-        return self.linked.fold(self.node, link, jnp.zeros(CHUNK)).sum() - theta * exposure
+        on_links = self.linked.fold(self.node, link, jnp.zeros(CHUNK)).sum()
+        # An exposure that rounding took below zero would reward any rise in theta.
+        return on_links - theta * jnp.maximum(exposure, 0)
 
     def _activity(self, chunk: Chunk) -> Array:
         return jnp.where(chunk.valid, get(self.activity, chunk.nodes), 0.0)
