@@ -101,11 +101,11 @@ def explain(
         np.asarray(combine(shared, packed.intercept[relevant], effects), float).sum() / count
         for shared, effects in stages
     )
-    named = {pair: total / count for pair, total in blocks.items() if _OTHER not in pair}
-    terms = [(_name(*pair, len(estimates)), *pair, value) for pair, value in named.items()]
-    others = sum(total for pair, total in blocks.items() if _OTHER in pair) / count
+    terms = [
+        (_name(*pair, len(estimates)), *(None if x == _OTHER else x for x in pair), total / count)
+        for pair, total in blocks.items()
+    ]
     rest = {
-        "passing clusters": others,
         "source's degree effect": with_source - clustered,
         "target's degree effect": whole - with_source,
     }
@@ -133,6 +133,13 @@ def _labels(estimate: Estimate, at: tuple[int, ...], capacity: int) -> np.ndarra
 
 
 def _name(source: int, target: int, num_sides: int) -> str:
+    first, second = ("row ", "column ") if num_sides == 2 else ("", "")
+    if source == target == _OTHER:
+        return "passing clusters"
+    if source == _OTHER:
+        return f"source's other ties to {second}cluster {target}"
+    if target == _OTHER:
+        return f"target's other ties to {first}cluster {source}"
     if num_sides == 2:
         return f"row cluster {source} to column cluster {target}"
     return f"both in cluster {source}" if source == target else f"cluster {source} to {target}"

@@ -10,6 +10,7 @@ import pytest
 import rocs_ppl as rp
 
 LINKS = pytest.mark.parametrize("link", ["logistic", "poisson"])
+ROOMY = 48  # a limit that no draw nears, which spares compiling again for more slots
 
 
 def fit_of(network, link, num_warmup=150):
@@ -60,13 +61,22 @@ def test_many_small_bipartite_blocks(link):
 def test_the_karate_clubs_clusters_are_its_factions_and_not_its_hubs(link):
     graph = nx.karate_club_graph()
     graph.add_nodes_from(["alone", "also alone"])
-    fit = rp.ROCS(link).fit(graph, 8, 300, 25, 20, progress=False)
+    fit = rp.ROCS(link, max_clusters=ROOMY).fit(graph, 8, 300, 25, 20, progress=False)
     clubs = [[graph.nodes[node]["club"] for node in cluster] for cluster in fit.clusters()]
     assert not any(set(cluster) <= {0, 1, 2, 32, 33} for cluster in fit.clusters())
     majorities = [max(set(club), key=club.count) for club in clubs]
     assert set(majorities[:2]) == {"Mr. Hi", "Officer"}
     assert all(club.count(x) >= 0.8 * len(club) for club, x in zip(clubs, majorities, strict=True))
     assert fit.relevance()[["alone", "also alone"]].tolist() == [0, 0]
+
+
+@LINKS
+def test_myriel_and_his_leaves_are_a_cluster(link):
+    graph = nx.les_miserables_graph()
+    star = {"Myriel"} | {node for node in graph["Myriel"] if graph.degree(node) == 1}
+    fit = rp.ROCS(link, max_clusters=ROOMY).fit(graph, 8, 300, 20, 10, progress=False)
+    assert any(star <= cluster <= {"Myriel", *graph["Myriel"]} for cluster in fit.clusters())
+    assert (fit.relevance()[list(star)] > 0.5).all()
 
 
 def test_covariates_that_explain_a_network_are_given_the_credit():

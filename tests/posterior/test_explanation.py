@@ -43,6 +43,17 @@ def test_an_explanation_names_the_cluster_pairs_and_effects(two_clusters):
     assert "log-odds" in repr(explanation)
 
 
+def test_a_hub_counts_in_the_cluster_that_it_gathers_and_its_links_say_so():
+    graph = nx.star_graph(6)
+    graph.add_edges_from([(7, 1), (7, 8)])
+    draw = blocks([[0], range(1, 7), [7]], 9, within=0.0)
+    draw.weights[1, [0, 2]] = draw.weights[[0, 2], 1] = 6, 1
+    fit = fit_of(rp.Network(graph), [[draw] * 2])
+    assert fit.clusters() == [set(range(7))]  # without 7, which links to only one of them
+    assert fit.relevance().tolist() == [1] * 7 + [0] * 2
+    assert fit.explain(0, 3).terms["contribution"]["source's other ties to cluster 0"] == 6
+
+
 @pytest.mark.parametrize(("kind", "link"), list(zip(KINDS, LINKS, strict=True)))
 def test_the_terms_add_up(kind, link):
     fit, chains = random_fit(kind, *link)

@@ -54,15 +54,25 @@ class Family:
 
     def sparse_priors(self, kind: Kind) -> dict[str, Prior]:
         """The default priors of the model whose W is sparse and nonnegative."""
-        return self.weak_priors() | {
-            "alpha": dist.Gamma(200.0, 80.0 if kind == "bipartite" else 180.0),
+        priors = self.weak_priors() | {
+            "alpha": dist.Gamma(200.0, 180.0),
             "concentration": 4.0,
+            # Or one hub would set the rate to its own density, and pass for noise.
+            "noise_rate": dist.Beta(1.0, 40.0),
             "effect_scale": dist.Gamma(2.0, 2.0),
-            "effect_tail": 4.0,
+            "effect_tail": 10.0,
             "strength_mean": dist.Normal(0.8, 0.15),
             "strength_scale": dist.Gamma(16.0, 32.0),
             "interaction_share": dist.Beta(1.0, 20.0),
             "cohesion_share": dist.Beta(9.0, 1.0),
+        }
+        if kind != "bipartite":
+            return priors
+        # With no diagonal, one entry must lift a block from next to no links to nearly all.
+        return priors | {
+            "alpha": dist.Gamma(200.0, 80.0),
+            "strength_mean": dist.Normal(1.5, 0.15),
+            "interaction_share": dist.Beta(2.0, 10.0),
         }
 
     def full_priors(self, kind: Kind, has_intercept: bool) -> dict[str, Prior]:

@@ -30,6 +30,7 @@ class Poisson(Family):
     def sparse_priors(self, kind: Kind) -> dict[str, Prior]:
         return super().sparse_priors(kind) | {
             "alpha": dist.Gamma(1.0, 1.0),
+            "effect_tail": 4.0,
             "strength_mean": dist.Normal(-1.0, 3.0),
             "strength_scale": dist.Gamma(8.0, 6.0),
         }

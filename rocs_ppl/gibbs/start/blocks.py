@@ -11,6 +11,7 @@ from rocs_ppl.gibbs.start.cliques import cliques, closed_share
 from rocs_ppl.gibbs.start.communities import levels, saving
 
 _SAME_JACCARD = 0.5
+_LEAST_LEAVES = 3
 _MOST_QUICK_ENTRIES, _MOST_CLOSED_SHARE = 100_000, 0.5
 
 
@@ -51,6 +52,7 @@ def find(
     cross: bool,
     most: int,
     detail: float,
+    with_stars: bool = False,
 ) -> Blocks:
     """Up to ``most`` clusters a side. ``detail`` is the share of the cliques to take."""
     size = adjacency.shape[0]
@@ -67,6 +69,12 @@ def find(
     if cross:
         clusters, entries = _shared([(x[x < size], x[x >= size] - size) for x in groups], most)
     plain = sparse.csr_array(adjacency.maximum(adjacency.T))
+    for hub, leaves in _stars(plain)[: with_stars * (most - len(clusters)) // 4]:
+        # Without a cluster of its own the hub falls into the noise, and its leaves then scatter.
+        clusters = [*(np.setdiff1d(nodes, leaves) for nodes in clusters), np.array([hub]), leaves]
+        ways = adjacency[[hub]][:, leaves].nnz, adjacency[leaves][:, [hub]].nnz
+        slots = len(clusters) - 2, len(clusters) - 1
+        entries += [way for way, count in zip((slots, slots[::-1]), ways, strict=True) if count]
     small = _some(cliques(rng, plain, labels[:size], False, most - len(clusters)), detail)
     entries += [(k, k) for k in range(len(clusters), len(clusters) + len(small))]
     return Blocks((clusters + small,), entries)
@@ -90,6 +98,15 @@ def _groups(labels: np.ndarray) -> list[np.ndarray]:
     """Those of more than two nodes, largest first."""
     groups = np.split(np.argsort(labels, kind="stable"), np.bincount(labels).cumsum()[:-1])
     return sorted((nodes for nodes in groups if len(nodes) > 2), key=len, reverse=True)
+
+
+def _stars(graph: sparse.csr_array) -> list[tuple[int, np.ndarray]]:
+    """Hubs that are the only neighbour of most of theirs, with those leaves; largest first."""
+    degrees = np.diff(graph.indptr)
+    counts = graph @ (degrees == 1).astype(int)
+    hubs = np.flatnonzero((counts >= _LEAST_LEAVES) & (2 * counts > degrees))
+    rows = ((int(x), graph.indices[graph.indptr[x] : graph.indptr[x + 1]]) for x in hubs)
+    return sorted(((hub, x[degrees[x] == 1]) for hub, x in rows), key=lambda star: -len(star[1]))
 
 
 def _some(found: list[np.ndarray], share: float) -> list[np.ndarray]:

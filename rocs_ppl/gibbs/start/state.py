@@ -81,7 +81,8 @@ class Starter:
     def _from_blocks(self, rng: np.random.Generator, chain: int) -> _Values:
         design, capacity, detail = self.design, self.capacity, _DETAIL[chain % len(_DETAIL)]
         most = capacity if design.max_clusters else int(self.filled_share * capacity)
-        found = blocks.find(rng, design.kind, self.adjacency, self.links_cross, most, detail)
+        network = design.kind, self.adjacency, self.links_cross
+        found = blocks.find(rng, *network, most, detail, with_stars=not design.diagonal)
         slots = rng.permutation(capacity)
         members = [
             _indicators(clusters, slots, size)
