@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 from rocs_ppl.posterior.clusters import Estimate, estimate
 from rocs_ppl.posterior.columns import Columns
@@ -17,10 +18,12 @@ from rocs_ppl.posterior.summary import Agreement, Structure
 class Clustering:
     columns: Columns
     nodes: pd.Index
+    partners: sparse.csr_array | None = None
+    """The links among these nodes, if they can have any and are known."""
 
     @cached_property
     def estimate(self) -> Estimate:
-        return estimate(self.columns)
+        return estimate(self.columns, self.partners)
 
     @cached_property
     def relevance(self) -> np.ndarray:

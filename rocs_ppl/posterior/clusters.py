@@ -67,8 +67,8 @@ class Estimate(NamedTuple):
         return Estimate(self.probabilities[clusters], *by_draw)
 
 
-def estimate(columns: Columns) -> Estimate:
-    """Find the clusters of pooled membership draws."""
+def estimate(columns: Columns, partners: sparse.csr_array | None = None) -> Estimate:
+    """Find the clusters of pooled membership draws. ``partners`` are the links among the nodes."""
     searched = columns.thinned(_SEARCHED_DRAWS)
     centres = searched.members[:0]
     for draw in np.unique(np.linspace(0, searched.num_draws - 1, _SEED_DRAWS).astype(int)):
@@ -85,6 +85,8 @@ def estimate(columns: Columns) -> Estimate:
     # A blend of columns that few draws have anything close to is no finding.
     result = result.take(np.flatnonzero(result.stability() >= _LEAST_SUPPORT))
     result = result.take(_distinct(result))
+    if partners is not None:
+        result = result.take(np.flatnonzero(~_is_detail(result, partners)))
     members = result.members()
     order = sorted(range(len(members)), key=lambda k: (-len(members[k]), members[k].min()))
     return result.take(np.array(order, int))
@@ -104,6 +106,19 @@ def _distinct(found: Estimate) -> np.ndarray:
         if kept[k]:
             kept[second[close & (first == k)]] = False
     return np.flatnonzero(kept)
+
+
+def _is_detail(found: Estimate, partners: sparse.csr_array) -> np.ndarray:
+    """By cluster: tentative, mostly within a larger one, and with most of its links leaving it.
+
+    Each chain tiles the uneven inside of a large group in its own way.
+    """
+    members = found.majority()
+    sizes, common = members.sum(1), (members @ members.T).tocoo()
+    is_part = (2 * common.data > sizes[common.row]) & (sizes[common.col] > sizes[common.row])
+    reach = members @ partners
+    is_open = 2 * reach.multiply(members).sum(1) < reach.sum(1)
+    return found.is_tentative() & is_open & np.isin(range(len(sizes)), common.row[is_part])
 
 
 def _vote(centres: sparse.csr_array, columns: Columns) -> Estimate:

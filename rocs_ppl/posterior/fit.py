@@ -37,7 +37,7 @@ from rocs_ppl.posterior.record import Record
 from rocs_ppl.posterior.samples import Samples
 from rocs_ppl.posterior.stability import ENOUGH, Stability, compare, compare_clusters
 from rocs_ppl.posterior.summary import Agreement, Summary, between_chain_error
-from rocs_ppl.posterior.visible import visible
+from rocs_ppl.posterior.visible import partners_of, visible
 
 # Beyond this many pairs, a search for the top links takes longer than printing a fit should.
 _MOST_PAIRS_PRINTED = 2000**2
@@ -317,7 +317,7 @@ class Fit(ClusterResults):
 
     @cached_property
     def _cluster_stability(self) -> float:
-        return float(np.min([compare_clusters(side.columns) for side in self._sides]))
+        return float(np.min([compare_clusters(x.columns, x.partners) for x in self._sides]))
 
     @cached_property
     def _pooled_chains(self) -> np.ndarray:
@@ -334,10 +334,12 @@ class Fit(ClusterResults):
     @cached_property
     def _sides(self) -> list[Clustering]:
         pooled = [columns.of_chains(self._pooled_chains) for columns in self._columns]
-        return [
-            Clustering(visible(columns, self._pooled, self.network, i, self._is_smoothed(i)), nodes)
-            for i, (columns, nodes) in enumerate(zip(pooled, self._nodes, strict=True))
+        shown = [
+            visible(columns, self._pooled, self.network, side, self._is_smoothed(side))
+            for side, columns in enumerate(pooled)
         ]
+        partners = partners_of(self.network, 0) if len(shown) == 1 else None
+        return [Clustering(*side, partners) for side in zip(shown, self._nodes, strict=True)]
 
     @cached_property
     def _quantities(self) -> Quantities:

@@ -4,6 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
 import numpy as np
+from scipy import sparse
 
 from rocs_ppl.data.network import Network
 from rocs_ppl.posterior import ranking
@@ -53,12 +54,12 @@ def compare(samples: Samples, network: Network, clusters: float, with_links: boo
     return Stability(clusters, shared, min(overlaps, default=np.nan), gap)
 
 
-def compare_clusters(columns: Columns) -> float:
+def compare_clusters(columns: Columns, partners: sparse.csr_array | None) -> float:
     if columns.shape[0] < 2:
         return np.nan
     with ThreadPoolExecutor(2) as pool:
         halves = map(columns.of_chains, _halves(columns.shape[0]))
-        first, second = (found.members() for found in pool.map(estimate, halves))
+        first, second = (found.members() for found in pool.map(estimate, halves, [partners] * 2))
     if not first and not second:
         return 1.0
     return overlapping_nmi(first, second, range(columns.members.shape[1]))

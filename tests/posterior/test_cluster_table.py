@@ -16,7 +16,7 @@ def fit():
     graph = nx.compose(nx.complete_graph(LEFT), nx.complete_graph(RIGHT))
     graph.add_edge(5, 20)
     graph.remove_edge(0, 1)
-    draws = [blocks([LEFT, RIGHT, CORE][: 2 + (i < 3)], 21) for i in range(5)]
+    draws = [blocks([LEFT, CORE, RIGHT][: 2 + (i < 3)], 21) for i in range(5)]
     return fit_of(rp.Network(graph, missing=[(2, 3), (2, 19)]), [draws] * 2)
 
 
@@ -25,8 +25,8 @@ def test_a_row_describes_each_cluster(fit):
     assert table["size"].tolist() == [12, 9, 4]
     assert table["density_inside"].tolist() == pytest.approx([64 / 65, 1, 4 / 5])
     assert table["density_outside"][0] == pytest.approx(9 / (12 * 9 - 1))
-    assert table["stability"].tolist() == pytest.approx([1, 1, 0.6])
-    assert table["tentative"].tolist() == [False, False, True]
+    assert table["stability"].tolist() == pytest.approx([1, 0.6, 1])
+    assert table["tentative"].tolist() == [False, True, False]
     assert table["nested_in"].tolist() == [pd.NA, pd.NA, 0]
     assert table["links_to"].tolist()[:2] == [0, 1]
     assert table["leading_members"][0] == [4, 5, 6, 7, 8]

@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
+from scipy import sparse
 
 from rocs_ppl.blockmodel.parameters import Side
 from rocs_ppl.posterior import clusters
@@ -14,9 +15,9 @@ SIZE = 40
 A, B, C = set(range(14)), set(range(12, 24)), set(range(24, 34))
 
 
-def estimated(chains):
+def estimated(chains, partners=None):
     draws = [[blocks(groups, SIZE).sides[0].memberships for groups in chain] for chain in chains]
-    return [set(nodes.tolist()) for nodes in clusters.estimate(Columns.of(draws)).members()]
+    return [set(x.tolist()) for x in clusters.estimate(Columns.of(draws), partners).members()]
 
 
 def test_flickering_members_and_passing_clusters_leave_the_planted_ones():
@@ -48,6 +49,15 @@ def test_chains_that_cut_things_up_differently(odd_chains):
 
 def test_a_cluster_nested_in_another_is_kept():
     assert estimated([[[A, set(range(6))]] * 3] * 2) == [A, set(range(6))]
+
+
+def test_a_tentative_detail_of_a_larger_cluster_is_left_out():
+    """But not one that is firm, that holds most of its members' links, or that stands apart."""
+    detail, firm, closed, apart = {0, 1, 2}, {3, 4, 5, 6}, {24, 25, 26, 27}, {34, 35, 36}
+    members = blocks([A, closed, C - closed, range(34, 40)], SIZE).sides[0].memberships
+    links = sparse.csr_array(members @ members.T * (1 - np.eye(SIZE)))
+    chains = [[[A, C, firm, detail, closed, apart]] * 3] * 2 + [[[A, C, firm]] * 3]
+    assert estimated(chains, links) == [A, C, firm, closed, apart]
 
 
 def test_a_near_duplicate_or_a_pair_of_hubs_is_no_cluster():
