@@ -20,6 +20,7 @@ NETWORKS = [
     "facebook_414",
     "facebook_1684",
     "facebook_0",
+    "facebook_107",
     "yamanishi_gpcr",
     "power-500",
     "power-2000",
@@ -99,7 +100,8 @@ def measure(args: argparse.Namespace, name: str) -> dict:
     }
     if known is not None:
         row["ROCS"] = np.mean([rp.overlapping_nmi(x[0], known, network.nodes) for x in found])
-        row |= {k: rp.overlapping_nmi(x, known, network.nodes) for k, x in peers(network).items()}
+        rivals = {} if args.no_peers else peers(network)
+        row |= {k: rp.overlapping_nmi(x, known, network.nodes) for k, x in rivals.items()}
     print(name, row, flush=True)
     return row
 
@@ -110,6 +112,7 @@ if __name__ == "__main__":
     parser.add_argument("--data", type=Path, required=True, help="the public datasets")
     parser.add_argument("--chains", type=int, help="(default: as many as the fit chooses)")
     parser.add_argument("--interactions", default="auto")
+    parser.add_argument("--no-peers", action="store_true")
     args = parser.parse_args()
     table = pd.DataFrame([measure(args, name) for name in args.networks], args.networks)
     print(table.to_markdown(floatfmt=".3g"))
