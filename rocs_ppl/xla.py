@@ -63,7 +63,7 @@ def start_compiling(
     shapes = tuple((np.shape(leaf), jnp.result_type(leaf)) for leaf in leaves)
     settings = jax.config.read("jax_enable_x64"), default_device()
     with _starting:
-        return _start(function, static, structure, shapes, (options, donated), *settings)
+        return _start(function, static, structure, shapes, options, donated, *settings)
 
 
 def default_device() -> Any:
@@ -161,12 +161,19 @@ def _jit(function: Callable[..., Any], options: Options, donated: tuple[int, ...
 
 @lru_cache(maxsize=256)
 def _start(
-    function: Any, static: Any, structure: Any, shapes: Any, how: Any, x64: bool, device: Any
+    function: Any,
+    static: Any,
+    structure: Any,
+    shapes: Any,
+    options: Options,
+    donated: tuple[int, ...],
+    x64: bool,
+    device: Any,
 ) -> Future[Any]:
     def build() -> Any:
         with jax.enable_x64(x64), jax.default_device(device):
             arrays = structure.unflatten(jax.ShapeDtypeStruct(*shape) for shape in shapes)
-            return jit(partial(function, *static), *how).lower(*arrays).compile()
+            return jit(partial(function, *static), options, donated).lower(*arrays).compile()
 
     pool = ThreadPoolExecutor(1)
     future = pool.submit(build)

@@ -101,9 +101,8 @@ def run(args: argparse.Namespace) -> int:
     import rocs_ppl as rp
     from rocs_ppl.data.files import write_csv
 
-    model = rp.ROCS(
-        args.link, args.relevance, args.alpha, args.max_clusters, interactions=args.interactions
-    )
+    settings = "link", "relevance", "alpha", "max_clusters", "interactions"
+    model = rp.ROCS(**{name: getattr(args, name) for name in settings})
     chosen = {name: value for name in _SAMPLING if (value := getattr(args, name)) is not None}
     fit = model.fit(network, seed=args.seed, progress=not args.quiet, **chosen)
 

@@ -108,7 +108,9 @@ def model_differences(fit: Fit, design: Design, model: str) -> list[str]:
     # Format 1 knows only the repr. Its defaults are today's for a W that is not sparse.
     held, ours = fit.samples.packed, "diagonal" if design.diagonal else "full"
     theirs = "diagonal" if held.weights.ndim == 3 else "full"
-    if "log_weight_mean" in held.hyper and any(side.sharpness in held.hyper for side in design.sides):
+    if "log_weight_mean" in held.hyper and any(
+        side.sharpness in held.hyper for side in design.sides
+    ):
         return ["prior is the first release's, which scaled a similarity in another way"]
     if design.is_sparse or ours != theirs:
         return [f"priors are the first release's, which interactions={theirs!r} selects"]
