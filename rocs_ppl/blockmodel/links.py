@@ -10,6 +10,9 @@ from rocs_ppl.blockmodel.design import coefficient_sites
 from rocs_ppl.blockmodel.families.family import Family
 from rocs_ppl.blockmodel.parameters import Parameters
 
+Terms = tuple[Array, Array | None, Mapping[str, Array]]
+"""What `Family.distribution` takes: the predictors, which pairs are noise, and the scalars."""
+
 
 def gains(weights: Array, memberships: Array) -> Array:
     """Each node's u W. A vector of weights stands for a diagonal W."""
@@ -24,21 +27,26 @@ def with_covariates(terms: Array, hyper: Mapping[str, Array], covariates: Array 
     return terms
 
 
-def block_probabilities(
+def block_terms(
     family: Family,
     params: Parameters,
     rows: Array | slice = slice(None),
     columns: Array | slice = slice(None),
     covariates: Array | None = None,
-) -> Array:
-    """P(link) of every row with every column. ``covariates`` are these pairs'."""
+) -> Terms:
+    """Of every row with every column. ``covariates`` are these pairs'."""
     sources, targets = params.sides[0], params.sides[-1]
     affinity = _product(
         gains(params.weights, sources.memberships[rows]), targets.memberships[columns].T
     )
     effects = params.effects[0][rows, None] + params.effects[-1][columns]
     relevant = sources.relevant[rows, None] * targets.relevant[columns]
-    return _probabilities(family, params, affinity, effects, relevant, covariates)
+    return _terms(family, params, affinity, effects, relevant, covariates)
+
+
+def block_probabilities(family: Family, params: Parameters, **pairs: Any) -> Array:
+    """P(link) of the pairs of `block_terms`."""
+    return family.link_probability(*block_terms(family, params, **pairs))
 
 
 def pair_probabilities(
@@ -49,7 +57,8 @@ def pair_probabilities(
     by_slot = gains(params.weights, sources.memberships)[rows] * targets.memberships[columns]
     effects = params.effects[0][rows] + params.effects[-1][columns]
     relevant = sources.relevant[rows] * targets.relevant[columns]
-    return _probabilities(family, params, by_slot.sum(-1), effects, relevant, covariates)
+    terms = _terms(family, params, by_slot.sum(-1), effects, relevant, covariates)
+    return family.link_probability(*terms)
 
 
 def noise_log_likelihood(noise_rate: Array, num_links: Array, num_pairs: Array) -> Array:
@@ -62,16 +71,14 @@ def _product(left: Array, right: Array) -> Array:
     return jnp.matmul(left, right, precision="highest")
 
 
-def _probabilities(
+def _terms(
     family: Family,
     params: Parameters,
     affinity: Array,
     effects: Array,
     both_relevant: Array,
     covariates: Array | None,
-) -> Array:
+) -> Terms:
     effects = with_covariates(effects, params.hyper, covariates)
-    structure = family.probability(family.predictor(affinity, params.intercept, effects))
-    if "noise_rate" not in params.hyper:
-        return structure
-    return jnp.where(both_relevant > 0, structure, params.hyper["noise_rate"])
+    is_noise = both_relevant == 0 if "noise_rate" in params.hyper else None
+    return family.predictor(affinity, params.intercept, effects), is_noise, params.hyper

@@ -11,7 +11,7 @@ from jax import Array
 from rocs_ppl.blockmodel.design import Design, SideSites
 from rocs_ppl.blockmodel.distributions import IBP, SimilarityIBP
 from rocs_ppl.blockmodel.effects import effect_priors
-from rocs_ppl.blockmodel.links import block_probabilities
+from rocs_ppl.blockmodel.links import block_terms
 from rocs_ppl.blockmodel.parameters import Parameters, Side
 from rocs_ppl.blockmodel.smoothing import Smoothing
 from rocs_ppl.blockmodel.weights import WeightPrior, mirrored
@@ -39,7 +39,7 @@ def blockmodel(
     )
     effects = _effects(design, scalars, known.shape)
     params = Parameters(sides, _weights(design, scalars, capacity), intercept, effects, scalars)
-    outcome = dist.Bernoulli(block_probabilities(design.family, params, covariates=covariates))
+    outcome = design.family.distribution(*block_terms(design.family, params, covariates=covariates))
     counted = jnp.triu(known, 1) if design.kind == "undirected" else known
     numpyro.sample("links", outcome.mask(counted).to_event(2), obs=links)
     return params

@@ -16,6 +16,20 @@ def log_product(factors: Array) -> Array:
     return jnp.log(factors).sum(-1)
 
 
+def log_beta(a: Array, b: Array) -> Array:
+    """Stirling's series from three steps up: within 1e-6, at a fraction of `betaln`'s cost."""
+
+    def rest(x: Array) -> Array:
+        square = 1 / (x + 3) ** 2
+        return (1 / 12 - square * (1 / 360 - square / 1260)) / (x + 3)
+
+    total = a + b
+    steps = (total / a) * ((total + 1) / (a + 1)) * ((total + 2) / (a + 2)) / (b + 1) / (b + 2)
+    leading = (a + 2.5) * jnp.log1p(b / (a + 3)) + (b + 2.5) * jnp.log1p(a / (b + 3))
+    powers = jnp.log(steps * (total + 3) ** 2 * jnp.sqrt(2 * jnp.pi * (total + 3)) / b)
+    return powers - leading - 3 + rest(a) + rest(b) - rest(total)
+
+
 def long_sum(values: Array) -> Array:
     """A sum in two stages, since a million single-precision terms added in turn lose digits."""
     if len(values) <= _BLOCK:

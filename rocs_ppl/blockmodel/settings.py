@@ -36,6 +36,7 @@ _RANGES = {
     "within_mean": (-np.inf, np.inf),
     "within_scale": (0.0, np.inf),
     "coefficient": (-np.inf, np.inf),
+    "dispersion": (0.0, np.inf),
 }
 _SPARSE_SCALARS = ("strength_mean", "strength_scale", "interaction_share", "cohesion_share")
 _FULL_SCALARS = ("log_weight_mean", "weight_scale", "within_mean", "within_scale")
@@ -80,6 +81,7 @@ class Settings:
     interaction_share: Prior | None = None
     cohesion_share: Prior | None = None
     effect_tail: float | None = None
+    dispersion: Prior | None = None
 
     def __post_init__(self) -> None:
         if self.interactions not in _INTERACTIONS:
@@ -142,7 +144,7 @@ class Settings:
             else family.full_priors(kind, not isinstance(self.intercept, Real))
         )
         given = {name: getattr(self, name) for name in self._given(_RANGES)}
-        switches["coefficient"] = "coefficient" in defaults
+        switches |= {name: name in defaults for name in ("coefficient", "dispersion")}
         chosen = {name: x for name, x in (defaults | given).items() if switches.get(name, True)}
         return {name: float(x) if isinstance(x, Real) else x for name, x in chosen.items()}
 

@@ -75,6 +75,12 @@ def add_network_arguments(parser: argparse.ArgumentParser) -> None:
         default=None,
         help="sources (rows) and targets (columns) differ",
     )
+    group.add_argument(
+        "--outcome",
+        choices=("binary", "count"),
+        default="binary",
+        help="whether a weight only tells a link from none (the default), or is a count",
+    )
     group.add_argument("--missing", metavar="FILE", help="pairs whose state is unknown")
     for name, meaning in _PER_SIDE.items():
         group.add_argument(f"--{name}", metavar="FILE", help=meaning)
@@ -101,6 +107,7 @@ def load_network(args: argparse.Namespace) -> "Network":
         args.network,
         directed=args.directed,
         missing=args.missing,
+        outcome=args.outcome,
         **per_side,
         **file_options(args),
     )

@@ -18,7 +18,7 @@ _OPTIONS = {
     r"\b(weight|label)=(?=\W)": r"--\1",
     r"\b(max|num|target)_(clusters|chains|samples|warmup|seconds|rhat|iterations)\b": r"--\1-\2",
     r"(--[\w-]+)=": r"\1 ",
-    r"\b(link|gamma|layout|interactions)=['\"](\w+)['\"]": r"--\1 \2",
+    r"\b(link|gamma|layout|interactions|outcome)=['\"](\w+)['\"]": r"--\1 \2",
     r"use Network\.from_edges, or for a file or a MixedGraph ": "",
     r"MixedGraph\.from_signed \(rocs classify\)": "rocs classify",
     r"`(\w+)` is a pair \(rows.*": r"use --bipartite with --row-\1 or --column-\1.",

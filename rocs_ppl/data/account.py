@@ -2,8 +2,9 @@
 
 import numpy as np
 
+from rocs_ppl.data.counts import is_mirrored
 from rocs_ppl.data.edges import Edges
-from rocs_ppl.data.kinds import Kind
+from rocs_ppl.data.kinds import Kind, Outcome
 from rocs_ppl.data.links import pair_keys, without_pairs
 from rocs_ppl.markup import counted
 
@@ -16,11 +17,15 @@ _FATES = {
 
 
 def account_of(
-    edges: Edges, kind: Kind, hidden: np.ndarray | None = None, signed: bool = False
+    edges: Edges,
+    kind: Kind,
+    hidden: np.ndarray | None = None,
+    signed: bool = False,
+    outcome: Outcome = "binary",
 ) -> str:
     """Say what `edges` held, but nothing of the `hidden` pairs.
 
-    Unless they are `signed`, a weight only tells a link from none.
+    Unless they are `signed` or counts, a weight only tells a link from none.
     """
     # An undirected graph lists a pair once, even where it is read as two arcs.
     paired = "undirected" if (kind, edges.origin) == ("directed", "undirected graph") else kind
@@ -35,10 +40,14 @@ def account_of(
         distinct = sum(len(pair_keys(paired, shape, e.sources, e.targets)) for e in by_sign)
         counts["repeat"] = np.count_nonzero(edges.weights) - distinct
         counts["zero"] = np.count_nonzero(edges.weights == 0)
-        if not signed:
+        if not signed and outcome == "binary":
             counts["unused weight"] = np.count_nonzero(by_sign[0].weights != 1)
     if kind == "bipartite":
         del counts["self-loop"]
-    found = ", ".join(counted(int(n), what) + _FATES[what] * bool(n) for what, n in counts.items())
+    fates = _FATES
+    if outcome == "count":
+        is_doubled = kind == "undirected" and is_mirrored(edges)
+        fates = fates | {"repeat": " (each pair is there both ways)" if is_doubled else " (added)"}
+    found = ", ".join(counted(int(n), what) + fates[what] * bool(n) for what, n in counts.items())
     note = f"\n{edges.note[0].upper()}{edges.note[1:]}." if edges.note else ""
     return f"Read {read} as {kind}{': ' * bool(found)}{found}.{note}"

@@ -3,6 +3,7 @@
 from typing import Literal
 
 Kind = Literal["undirected", "directed", "bipartite"]
+Outcome = Literal["binary", "count"]
 Side = Literal["row", "column"]
 
 

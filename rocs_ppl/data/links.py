@@ -4,10 +4,13 @@ A pair of positions (i, j) is held as the key ``i * num_columns + j``, so that a
 a sorted vector.
 """
 
+from typing import get_args
+
 import numpy as np
 
+from rocs_ppl.data.counts import check_counts, is_mirrored
 from rocs_ppl.data.edges import Edges
-from rocs_ppl.data.kinds import Kind
+from rocs_ppl.data.kinds import Kind, Outcome
 
 
 def pair_keys(
@@ -31,15 +34,17 @@ def contains(sorted_keys: np.ndarray, keys: np.ndarray) -> np.ndarray:
 
 
 def interpret(
-    edges: Edges, directed: bool | None, hidden: np.ndarray
-) -> tuple[Kind, np.ndarray, np.ndarray]:
-    """Return the kind of network, its links and its unknown pairs, as (n, 2) positions.
+    edges: Edges, directed: bool | None, hidden: np.ndarray, outcome: Outcome
+) -> tuple[Kind, Edges, np.ndarray]:
+    """Return the kind of network, the edges that are links, and the unknown pairs' positions.
 
     The values of the `hidden` pairs have no part in any decision made here.
     """
     bipartite = edges.rows is not edges.columns
     if bipartite and directed:
         raise ValueError("A network cannot be both bipartite and directed.")
+    if outcome not in get_args(Outcome):
+        raise ValueError(f"outcome must be one of {get_args(Outcome)}, got {outcome!r}.")
     if not bipartite:
         edges = edges.select(edges.sources != edges.targets)
     if edges.origin == "matrix" and not bipartite and not directed:
@@ -52,11 +57,15 @@ def interpret(
         kind = "bipartite"
     elif directed is None:
         known = without_pairs(edges, "undirected", unknown)
-        kind = "directed" if _is_directed(known) else "undirected"
+        is_lopsided = outcome == "count" and edges.origin == "matrix" and not is_mirrored(known)
+        is_directed = _is_directed(known) or (is_lopsided and len(known.weights))
+        kind = "directed" if is_directed else "undirected"
     elif directed:
         kind = "directed"
 
     edges = without_pairs(edges, kind, unknown)
+    if outcome == "count":
+        check_counts(edges)
     if (negative := edges.weights < 0).any():
         raise ValueError(
             f"A network's links cannot be negative, but {edges.describe(negative)}. "
@@ -64,16 +73,20 @@ def interpret(
             + " To count every edge as a link, read it with weight=False."
             * (edges.origin != "matrix")
         )
-    if edges.origin == "matrix" and (weighted := edges.weights != 1).any():
+    if outcome == "binary" and edges.origin == "matrix" and (weighted := edges.weights != 1).any():
         raise ValueError(
             f"The matrix is not binary (0, 1, or NaN for unknown): {edges.describe(weighted)}. "
-            "To count every positive entry as a link, pass `matrix > 0`, or for a file "
-            "set weight=False."
+            "To model counts, set outcome='count'. To count every positive entry as a link, pass "
+            "`matrix > 0`, or for a file set weight=False."
         )
-    links = _pairs(edges, edges.weights > 0)
-    if kind == "directed" and edges.origin == "undirected graph":
-        links = np.concatenate([links, links[:, ::-1]])
-    return kind, links, unknown
+    return kind, edges.select(edges.weights > 0), unknown
+
+
+def linked_pairs(edges: Edges, kind: Kind) -> np.ndarray:
+    """Return the positions of edges. In a directed network an undirected graph's are two arcs."""
+    links = np.column_stack([edges.sources, edges.targets])
+    is_doubled = kind == "directed" and edges.origin == "undirected graph"
+    return np.concatenate([links, links[:, ::-1]]) if is_doubled else links
 
 
 def _pairs(edges: Edges, mask: np.ndarray) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""A network of binary links, with unknown pairs and side information."""
+"""A network of links or counts, with unknown pairs and side information."""
 
 import copy
 from collections.abc import Mapping, Sequence
@@ -9,13 +9,14 @@ from scipy import sparse
 
 from rocs_ppl.data.account import account_of
 from rocs_ppl.data.choices import Choices
+from rocs_ppl.data.counts import counts_at
 from rocs_ppl.data.covariates import Covariates
 from rocs_ppl.data.edge_lists import list_edges
-from rocs_ppl.data.edges import as_edges, both_sides
+from rocs_ppl.data.edges import Edges, as_edges, both_sides
 from rocs_ppl.data.features import feature_similarity
-from rocs_ppl.data.kinds import Kind
+from rocs_ppl.data.kinds import Kind, Outcome
 from rocs_ppl.data.limits import MAX_DENSE_CELLS, MAX_NODES, check_size
-from rocs_ppl.data.links import contains, interpret, pair_keys
+from rocs_ppl.data.links import contains, interpret, linked_pairs, pair_keys
 from rocs_ppl.data.nodes import NodeIndex, as_pandas, pair_ends
 from rocs_ppl.data.similarity import Similarity, as_similarity
 from rocs_ppl.markup import counted
@@ -46,6 +47,8 @@ class Network:
     covariates
         What is known about each pair: a dict from names to row-by-column matrices, each an array
         in node order or a labelled DataFrame. The model gives each a coefficient.
+    outcome : {"binary", "count"}
+        Whether a weight only tells a link from none, or is a count. Repeated edges then add up.
 
     Attributes
     ----------
@@ -54,6 +57,8 @@ class Network:
         The same object unless the network is bipartite.
     links, unknown : ndarray of int32, shape (n, 2)
         Positions of pairs: sorted, distinct, with i < j if undirected. No pair is in both.
+    values : ndarray of int32, or None
+        The count on each link, if the outcome is a count.
     similarities : tuple
         For each side None, a symmetric array or a symmetric ``csr_array``, in node order, with
         values from 0 to 1 and diagonal 1.
@@ -62,6 +67,8 @@ class Network:
     account : str
         What was read and what was set aside, which ``print(network)`` shows. It is empty for a
         network that was generated, loaded with a fit, or made by hiding pairs.
+    has_unused_weights : bool
+        Whether that input had weights which only told a link from none.
     """
 
     kind: Kind
@@ -70,8 +77,10 @@ class Network:
     links: np.ndarray
     unknown: np.ndarray
     similarities: tuple[Similarity | None, ...]
+    values: np.ndarray | None = None
     covariates: Covariates | None = None
     account: str = ""
+    has_unused_weights: bool = False
 
     def __init__(
         self,
@@ -82,13 +91,17 @@ class Network:
         similarity: Any = None,
         features: Any = None,
         covariates: Mapping[str, Any] | None = None,
+        outcome: Outcome = "binary",
     ) -> None:
         edges = as_edges(data, bipartite)
         missing = [] if missing is None else missing
         hidden = np.column_stack(_positions(edges.rows, edges.columns, missing))
-        kind, links, unknown = interpret(edges, directed, hidden)
-        self._set_pairs(kind, edges.rows, edges.columns, links, unknown)
-        self.account = account_of(edges, kind, hidden)
+        kind, linked, unknown = interpret(edges, directed, hidden, outcome)
+        self._set_pairs(kind, edges.rows, edges.columns, linked_pairs(linked, kind), unknown)
+        if outcome == "count":
+            self.values = counts_at(linked, kind, self.links)
+        self.account = account_of(edges, kind, hidden, outcome=outcome)
+        self.has_unused_weights = outcome == "binary" and bool((linked.weights != 1).any())
         sides = [(edges.rows, similarity, features)]
         if kind == "bipartite":
             halves = both_sides(similarity, "similarity"), both_sides(features, "features")
@@ -111,6 +124,7 @@ class Network:
         source: Any = None,
         target: Any = None,
         weight: Any = None,
+        outcome: Outcome = "binary",
     ) -> "Network":
         """Build a network from an edge list, undirected unless it or ``directed`` says otherwise.
 
@@ -125,12 +139,13 @@ class Network:
         source, target, weight
             A DataFrame's columns, where their names or places do not tell. ``weight=False``
             makes every row a link.
-        bipartite, directed, missing, similarity, features
+        bipartite, directed, missing, similarity, features, outcome
             As for `Network`. Sources are the rows of a bipartite network.
         """
         bipartite = False if bipartite is None and directed else bipartite
-        listed = list_edges(edges, Choices(bipartite, source, target, weight)).with_nodes(nodes)
-        return cls(listed, bool(bipartite), directed, missing, similarity, features)
+        choices = Choices(bipartite, source, target, weight, signed=outcome != "binary")
+        listed = list_edges(edges, choices).with_nodes(nodes)
+        return cls(listed, bool(bipartite), directed, missing, similarity, features, None, outcome)
 
     @classmethod
     def from_positions(
@@ -142,16 +157,23 @@ class Network:
         unknown: Any = (),
         similarities: Sequence[Similarity | None] | None = None,
         covariates: Covariates | None = None,
+        values: np.ndarray | None = None,
     ) -> "Network":
         """Build a network from its attributes.
 
         `links` and `unknown` may be in any order and have repeats; `similarities` are taken as
-        they are. `columns` is used only if the network is bipartite.
+        they are. `columns` is used only if the network is bipartite. `values` are the counts of
+        `links`, and those of repeats add up.
         """
         network = cls.__new__(cls)
         network._set_pairs(kind, rows, columns if kind == "bipartite" else rows, links, unknown)
         network.similarities = tuple(similarities or [None] * (2 if kind == "bipartite" else 1))
         network.covariates = covariates
+        if values is not None:
+            ends = np.reshape(links, (-1, 2)).astype(np.int64).T
+            origin: Any = "undirected graph" if kind == "undirected" else "directed graph"
+            edges = Edges(network.rows, network.columns, *ends, values.astype(float), origin)
+            network.values = counts_at(edges, kind, network.links)
         return network
 
     def _set_pairs(
@@ -186,6 +208,11 @@ class Network:
         return len(self.links)
 
     @property
+    def outcome(self) -> Outcome:
+        """What is known of a linked pair: only that, or a count."""
+        return "binary" if self.values is None else "count"
+
+    @property
     def covariate_values(self) -> np.ndarray | None:
         """The standardised covariates, by covariate, row and column."""
         return None if self.covariates is None else self.covariates.values
@@ -197,6 +224,12 @@ class Network:
         ``source`` and ``target``.
         """
         return _positions(self.rows, self.columns, pairs)
+
+    def values_at(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+        """Return the counts, or else 0 and 1, of pairs given by position. An unknown pair has 0."""
+        if not len(rows):
+            return np.zeros(0, int)
+        return self.sparse_adjacency(valued=True)[rows, columns].astype(int)
 
     def with_covariates(self, covariates: Mapping[str, Any]) -> "Network":
         """Return this network with these pair covariates, in place of any that it has."""
@@ -219,6 +252,7 @@ class Network:
             unknown,
             self.similarities,
             self.covariates,
+            self.values,
         )
 
     def adjacency(self) -> np.ndarray:
@@ -231,10 +265,12 @@ class Network:
             np.fill_diagonal(matrix, np.nan)
         return matrix
 
-    def sparse_adjacency(self) -> sparse.csr_array:
-        """Return the links as a sparse matrix of ones, symmetric if the network is undirected."""
+    def sparse_adjacency(self, valued: bool = False) -> sparse.csr_array:
+        """Return the links as ones, or if `valued` as their counts; symmetric if undirected."""
         entries = self._entries(self.links)
-        return sparse.csr_array((np.ones(len(entries[0])), entries), shape=self.shape)
+        values = self.values if valued and self.values is not None else np.ones(self.num_edges)
+        data = np.tile(values.astype(float), 1 + (self.kind == "undirected"))
+        return sparse.csr_array((data, entries), shape=self.shape)
 
     def _entries(self, pairs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         if self.kind == "undirected":
@@ -245,6 +281,8 @@ class Network:
         bipartite = self.kind == "bipartite"
         size = "{:,} by {:,}".format(*self.shape) if bipartite else f"{len(self.rows):,}"
         parts = [self.kind, f"{size} nodes", counted(self.num_edges, "link")]
+        if self.values is not None:
+            parts.append(f"counts up to {self.values.max(initial=0):,}")
         if len(self.unknown):
             parts.append(counted(len(self.unknown), "unknown pair"))
         labels = ("row similarity", "column similarity") if bipartite else ("similarity",)

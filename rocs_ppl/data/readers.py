@@ -14,6 +14,7 @@ from rocs_ppl.data.choices import Choices, Layout
 from rocs_ppl.data.edge_lists import check_sides_are_settled, list_edges, table_edges
 from rocs_ppl.data.edges import Edges, as_edges, both_sides, graph_edges
 from rocs_ppl.data.formats import GRAPH_READERS, MATRIX_READERS
+from rocs_ppl.data.kinds import Outcome
 from rocs_ppl.data.layouts import as_matrix, is_matrix
 from rocs_ppl.data.network import Network
 from rocs_ppl.data.nodes import NodeIndex
@@ -42,6 +43,7 @@ def read_network(
     weight: str | int | bool | None = None,
     header: bool | None = None,
     layout: Layout | None = None,
+    outcome: Outcome = "binary",
 ) -> Network:
     """Read a network from a file. Names in tables stay text, exactly as typed.
 
@@ -54,7 +56,7 @@ def read_network(
     nodes
         Every node in order, isolated ones too, as a file or a list; a pair if bipartite.
         They name the rows of a matrix that has no names.
-    bipartite, directed, missing, similarity, features
+    bipartite, directed, missing, similarity, features, outcome
         As for `Network`, with a file allowed wherever it takes data. By default the kind is the
         one that the file states, if it states one.
     source, target, weight
@@ -67,12 +69,14 @@ def read_network(
     """
     if bipartite is None and (directed or _is_path(nodes)):  # either implies one set of nodes
         bipartite = False
-    edges = file_edges(path, nodes, Choices(bipartite, source, target, weight, header, layout))
+    choices = Choices(bipartite, source, target, weight, header, layout, outcome != "binary")
+    edges = file_edges(path, nodes, choices)
     if _is_path(missing):
         missing = read_pairs(missing, edges.rows, edges.columns)
     similarity = _for_each_side(edges, similarity, "similarity", _read_similarity)
     features = _for_each_side(edges, features, "features", read_features)
-    return Network(edges, edges.rows is not edges.columns, directed, missing, similarity, features)
+    bipartite = edges.rows is not edges.columns
+    return Network(edges, bipartite, directed, missing, similarity, features, outcome=outcome)
 
 
 def read_edges(path: FilePath, nodes: Any = None, **options: Any) -> Edges:

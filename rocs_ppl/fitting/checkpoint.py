@@ -134,6 +134,7 @@ def _same_network(first: Network, second: Network) -> bool:
         and first.columns.to_json() == second.columns.to_json()
         and np.array_equal(first.links, second.links)
         and np.array_equal(first.unknown, second.unknown)
+        and _same_matrix(first.values, second.values)
         and _same_matrix(first.covariate_values, second.covariate_values)
         and all(map(_same_matrix, first.similarities, second.similarities))
     )

@@ -52,9 +52,9 @@ class BoundModel:
     def draw(self) -> Parameters:
         given: Any = [side if self.use_similarity else None for side in self.network.similarities]
         matrices = [None if side is None else jnp.asarray(as_dense(side), float) for side in given]
-        adjacency = self.network.adjacency()
-        links = jnp.asarray(adjacency == 1, int) if self.observed else None
-        pairs: Any = ~np.isnan(adjacency), links, self.network.covariate_values
+        values = self.network.sparse_adjacency(valued=True).toarray()
+        links = jnp.asarray(values, int) if self.observed else None
+        pairs: Any = ~np.isnan(self.network.adjacency()), links, self.network.covariate_values
         return blockmodel(self.design, self.capacity, matrices, *pairs)
 
 

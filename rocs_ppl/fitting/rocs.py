@@ -32,6 +32,7 @@ class ROCS(Settings):
     ----------
     link : {"auto", "logistic", "poisson"}
         The logistic link costs nodes squared and the Poisson link costs links. "auto" goes by size.
+        A network of counts gets a negative binomial on the Poisson link's rates.
     relevance
         Whether a node may be noise, linking at ``noise_rate`` whatever its clusters.
     alpha
@@ -59,6 +60,8 @@ class ROCS(Settings):
         their logarithms; and whether the diagonal has a mean and a spread of its own.
     coefficient
         The coefficient of each of the network's pair covariates.
+    dispersion
+        For counts: the logarithm of a count's variance over its mean, given its rate.
     """
 
     @classmethod

@@ -33,7 +33,7 @@ class Engine(Protocol):
         """Those that need this layout. `sweep` adds the others."""
 
     def structure_log_lik(self, params: Parameters, design: Design) -> Array:
-        """The log-likelihood of the known pairs of relevant nodes."""
+        """The log-likelihood of the known pairs of relevant nodes, and of any link's count."""
 
     def noise_counts(self, params: Parameters) -> tuple[Array, Array]:
         """The links and the known pairs that have an irrelevant node."""

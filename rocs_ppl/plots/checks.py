@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from rocs_ppl.posterior.checks import Predictive
 
 _USUAL = ("density", "reciprocity", "triangles", "four_cycles", "transitivity", "degree_sd")
+_USUAL += ("count_total", "count_max", "share_of_ones")
 _MOST_LINEAR = 100
 
 
@@ -33,7 +34,7 @@ def predictive_check(predictive: "Predictive", name: str, ax: Axes | None = None
     ax = open_axes(ax, 4, 3)
     if name in distributions:
         _draw_tails(ax, *distributions[name])
-        ax.set_ylabel(f"{'pairs' if name == 'shared_partners' else 'nodes'} with at least so many")
+        ax.set_ylabel(f"{'nodes' if name.endswith('degree') else 'pairs'} with at least so many")
     else:
         _draw_statistic(ax, checks.loc[name], predictive.statistics()[name])
     ax.set_xlabel(name.replace("_", " "))

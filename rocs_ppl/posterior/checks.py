@@ -58,7 +58,7 @@ class Predictive:
         return pd.DataFrame(table).rename_axis("statistic")
 
     def distributions(self) -> dict[str, tuple[pd.Series, pd.DataFrame]]:
-        """Histograms of degrees and of shared partners: the observed, and one a simulation."""
+        """Histograms of degrees, counts and shared partners: the observed, and one a simulation."""
         result = {}
         for name in self._profiles[0].histograms:
             counts = pd.DataFrame([pd.Series(each.histograms[name]) for each in self._profiles])
@@ -83,7 +83,7 @@ class Predictive:
 
 
 def profile(network: Network) -> Profile:
-    """Density, degrees, triangles and shared partners. The last two ignore direction.
+    """Density, degrees, counts, triangles and shared partners. The last two ignore direction.
 
     Shared partners are counted for each linked pair. A bipartite network has no triangles: it has
     four-cycles, and shared partners for each two rows that have any.
@@ -99,6 +99,12 @@ def profile(network: Network) -> Profile:
         degrees = adjacency.sum(axis).astype(int)
         statistics |= {f"{name}_sd": degrees.std(), f"{name}_max": degrees.max()}
         histograms[name] = np.bincount(degrees)
+    if network.values is not None:
+        values, strengths = network.values, network.sparse_adjacency(valued=True).sum(1)
+        statistics |= {"count_total": values.sum(), "count_max": values.max(initial=0)}
+        statistics["share_of_ones"] = np.sum(values == 1) / max(len(values), 1)
+        statistics["row_total_sd"] = strengths.std()
+        histograms["log2_count"] = np.bincount(np.log2(values).astype(int))
     if network.kind == "directed":
         statistics["reciprocity"] = (adjacency * adjacency.T).sum() / max(network.num_edges, 1)
         adjacency = adjacency.maximum(adjacency.T)

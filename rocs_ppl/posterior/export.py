@@ -44,10 +44,11 @@ def to_networkx(
         both = {"bipartite": side} if len(sides) == 2 else {}
         graph.add_nodes_from(zip(names, values, strict=True), **both)
 
-    for (row, column), chance in zip(network.links.tolist(), probabilities.tolist(), strict=True):
-        ends = sides[0][row], sides[-1][column]
+    for link, (row, column) in enumerate(network.links.tolist()):
+        ends, chance = (sides[0][row], sides[-1][column]), float(probabilities[link])
         if not given:
-            graph.add_edge(*ends, probability=chance)
+            weight = {} if network.values is None else {"weight": int(network.values[link])}
+            graph.add_edge(*ends, probability=chance, **weight)
             continue
         for pair in (ends,) if network.kind == "directed" else (ends, ends[::-1]):
             if graph.has_edge(*pair):

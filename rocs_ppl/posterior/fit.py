@@ -24,6 +24,7 @@ from rocs_ppl.posterior import (
     storage,
     wording,
 )
+from rocs_ppl.posterior import values as predictive
 from rocs_ppl.posterior.checks import Predictive
 from rocs_ppl.posterior.clustering import Clustering, ClusterResults, by_side
 from rocs_ppl.posterior.clusters import Estimate
@@ -67,7 +68,7 @@ class Fit(ClusterResults):
 
     @property
     def link(self) -> str:
-        """The link function: "logistic" or "poisson"."""
+        """The link function: "logistic", "poisson", or for counts "negative binomial"."""
         return self.samples.link
 
     @property
@@ -107,6 +108,42 @@ class Fit(ClusterResults):
         if self.network.kind != "bipartite":
             means[:, rows == columns] = 0.0
         return (means.mean(0), between_chain_error(means)) if return_error else means.mean(0)
+
+    def predict_value(self, pairs: Any, *, interval: float | None = None) -> Any:
+        """Posterior mean counts. For a binary network these are the probabilities of `predict`.
+
+        Parameters
+        ----------
+        pairs
+            As for `predict`, but of two different nodes.
+        interval
+            For counts, the probability of a central predictive interval.
+
+        Returns
+        -------
+        ndarray, or with an ``interval`` a DataFrame of ``mean``, ``lower`` and ``upper``
+        """
+        ends = self._modelled(pairs)
+        if interval is None:
+            return predictive.means(self._pooled, *ends)
+        check_fraction("interval", interval)
+        if self.network.outcome != "count":
+            raise ValueError("An interval is for counts. `top_links` has those of probabilities.")
+        lower, upper = predictive.intervals(self._pooled, *ends, interval)
+        means = predictive.means(self._pooled, *ends)
+        return pd.DataFrame({"mean": means, "lower": lower, "upper": upper})
+
+    def log_predictive(self, pairs: Any, values: Any) -> np.ndarray:
+        """The log posterior predictive probability of each pair's value: a count, or 0 or 1."""
+        ends, values = self._modelled(pairs), np.asarray(values, float)
+        if values.shape != ends[0].shape:
+            raise ValueError(f"{len(ends[0]):,} pairs need as many values, not {values.shape}.")
+        is_count = self.network.outcome == "count"
+        if not np.all((values >= 0) & (values % 1 == 0) & (is_count | (values <= 1))):
+            raise ValueError(
+                f"values must be {'whole numbers from 0 up' if is_count else '0 or 1'}."
+            )
+        return predictive.log_predictive(self._pooled, *ends, values)
 
     def top_links(
         self,
@@ -172,9 +209,7 @@ class Fit(ClusterResults):
 
     def explain(self, source: Hashable, target: Hashable) -> explanation.Explanation:
         """Which pairs of `clusters` and which degree effects make a link likely or unlikely."""
-        (row,), (column,) = self.network.pair_positions([(source, target)])
-        if row == column and self.network.kind != "bipartite":
-            raise ValueError("The model has no links from a node to itself.")
+        (row,), (column,) = self._modelled([(source, target)])
         probability = float(self.predict([(source, target)])[0])
         return explanation.explain(
             self._pooled, self._estimates, row, column, probability, self.network.covariates
@@ -303,6 +338,12 @@ class Fit(ClusterResults):
     def _is_small(self) -> bool:
         return self.network.shape[0] * self.network.shape[1] <= _MOST_PAIRS_PRINTED
 
+    def _modelled(self, pairs: Any) -> tuple[np.ndarray, np.ndarray]:
+        rows, columns = self.network.pair_positions(pairs)
+        if self.network.kind != "bipartite" and (rows == columns).any():
+            raise ValueError("The model has no links from a node to itself.")
+        return rows, columns
+
     def _is_smoothed(self, side: int) -> bool:
         return self.states[0].params.sides[side].arrival is not None
 
@@ -373,6 +414,7 @@ class Fit(ClusterResults):
             and modes.misses_plain_groups(self.samples.log_lik, self.network),
             has_covariates=self.network.covariates is not None,
             num_chains=self.samples.shape[0],
+            has_unused_weights=self.network.has_unused_weights,
         )
 
 

@@ -3,6 +3,7 @@
 import numpy as np
 from scipy import special
 
+from rocs_ppl.blockmodel.families.counts import burst_log_prob
 from rocs_ppl.data.network import Network
 from rocs_ppl.gibbs.start import blocks
 from rocs_ppl.posterior.checks import num_known_pairs
@@ -14,7 +15,8 @@ _MOST_LINKS = 100_000
 
 def stuck_chains(log_lik: np.ndarray, network: Network) -> list[int]:
     """Those that explain less than half of what the best does, by far more than they wander."""
-    means, floor = log_lik.mean(1), _log_lik(network.num_edges, num_known_pairs(network))
+    means = log_lik.mean(1)
+    floor = _log_lik(network.num_edges, num_known_pairs(network)) + _of_values(network)
     margin = _LEAST_GAP + _LEAST_DEVIATIONS * np.sqrt(log_lik.var(1).mean())
     return np.flatnonzero(means.max() - means > max(margin, (means.max() - floor) / 2)).tolist()
 
@@ -40,9 +42,18 @@ def misses_plain_groups(log_lik: np.ndarray, network: Network) -> bool:
     plain = _log_lik(links, pairs) + _log_lik(
         everything[0] - links.sum(), everything[1] - pairs.sum()
     )
-    plain /= 2 if kind == "undirected" else 1
+    plain = plain / (2 if kind == "undirected" else 1) + _of_values(network)
     cost = len(labels) * special.entr(np.bincount(labels) / len(labels)).sum()
     return bool(plain - cost - log_lik.mean(1).max() > _LEAST_GAP + count * np.log(adjacency.nnz))
+
+
+def _of_values(network: Network) -> float:
+    """What the links' counts add to a plain explanation, in which each is one burst."""
+    if network.values is None:
+        return 0.0
+    values, repeats = np.unique(network.values, return_counts=True)
+    dispersions = np.geomspace(0.01, 15, 50)[:, None]
+    return float(np.max(np.asarray(burst_log_prob(values, dispersions)) @ repeats))
 
 
 def _log_lik(links: np.ndarray | float, pairs: np.ndarray | float) -> float:

@@ -7,8 +7,8 @@ import numpy as np
 from rocs_ppl.data.links import contains, pair_keys
 from rocs_ppl.data.network import Network
 from rocs_ppl.posterior.checks import num_known_pairs
-from rocs_ppl.posterior.probabilities import pair_draws
 from rocs_ppl.posterior.samples import Samples
+from rocs_ppl.posterior.values import log_liks
 
 # ArviZ cannot fit a tail to equal values, which rounding and fixed parameters both produce.
 _TIE_BREAK = 1e-9
@@ -21,11 +21,8 @@ def pointwise_groups(samples: Samples, network: Network, max_pairs: int) -> dict
     rng = np.random.default_rng(0)
     keys = _known_pairs(rng, network, max_pairs)
     rows, columns = np.divmod(keys, network.shape[1])
-    linked = contains(pair_keys(network.kind, network.shape, *network.links.T), keys)
-    values = pair_draws(samples, rows, columns).astype(float)
-    precision = np.finfo(np.float32)
-    values.clip(precision.tiny, 1 - float(precision.epsneg), out=values)
-    np.log(np.subtract(1, values, out=values, where=~linked), out=values)
+    observed = network.values_at(rows, columns)
+    values = log_liks(samples, rows, columns, observed).reshape(*samples.shape, -1)
     values -= _TIE_BREAK * rng.random((*samples.shape, 1))
     axis = "observed_pair"
     coords = {axis: keys, "source_position": (axis, rows), "target_position": (axis, columns)}
@@ -33,7 +30,7 @@ def pointwise_groups(samples: Samples, network: Network, max_pairs: int) -> dict
     attrs = {"num_known_pairs": num_known_pairs(network)}
     return {
         "log_likelihood": xr.Dataset({"link": ((*draws, axis), values)}, coords | draws, attrs),
-        "observed_data": xr.Dataset({"link": (axis, linked.astype(int))}, coords),
+        "observed_data": xr.Dataset({"link": (axis, observed)}, coords),
     }
 
 

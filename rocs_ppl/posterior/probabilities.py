@@ -29,10 +29,14 @@ _PAIR_COST = 24
 _Scorer = Callable[[Parameters], Array]
 
 
-def pair_draws(samples: Samples, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
-    """P(link) by chain, draw and pair."""
+def pair_draws(
+    samples: Samples, rows: np.ndarray, columns: np.ndarray, family: Family | None = None
+) -> np.ndarray:
+    """P(link) by chain, draw and pair, under the draws' own family or another."""
     result = np.empty((*samples.shape, len(rows)), np.float32)
-    for chain, draws, pairs, values in _pair_pieces(samples, rows, columns):
+    for chain, draws, pairs, values in _pair_pieces(
+        family or samples.family, samples, rows, columns
+    ):
         result[chain, draws, pairs] = values
     return result
 
@@ -53,7 +57,7 @@ def pair_means(samples: Samples, rows: np.ndarray, columns: np.ndarray) -> np.nd
         ]
         means[:, pairs] = block_means(samples, *ends)[:, rows[pairs] % TILE, columns[pairs] % TILE]
     lone = order[np.repeat(~crowded, np.diff(bounds))]
-    for chain, _, part, values in _pair_pieces(samples, rows[lone], columns[lone]):
+    for chain, _, part, values in _pair_pieces(samples.family, samples, rows[lone], columns[lone]):
         means[chain, lone[part]] += values.sum(0, dtype=float) / samples.shape[1]
     return means.clip(0.0, 1.0, out=means)
 
@@ -70,7 +74,7 @@ def block_means(samples: Samples, rows: np.ndarray, columns: np.ndarray) -> np.n
 
 
 def _pair_pieces(
-    samples: Samples, rows: np.ndarray, columns: np.ndarray
+    family: Family, samples: Samples, rows: np.ndarray, columns: np.ndarray
 ) -> Iterator[tuple[int, slice, slice, np.ndarray]]:
     """Yield a chain, some of its draws, some of the pairs, and their probabilities."""
     step = _FEWEST_PAIRS
@@ -80,13 +84,15 @@ def _pair_pieces(
     for start in range(0, len(rows), step):
         pairs = slice(start, min(start + step, len(rows)))
         ends = [np.resize(end[pairs], step).astype(np.int32) for end in (rows, columns)]
-        score = (_by_shared_slots if diagonal else _by_mentioned_nodes)(samples, *ends)
+        score = (_by_shared_slots if diagonal else _by_mentioned_nodes)(family, samples, *ends)
         for chain, draws, batch in _batches(samples):
             values = np.asarray(score(batch))
             yield chain, draws, pairs, values[: draws.stop - draws.start, : pairs.stop - start]
 
 
-def _by_mentioned_nodes(samples: Samples, rows: np.ndarray, columns: np.ndarray) -> _Scorer:
+def _by_mentioned_nodes(
+    family: Family, samples: Samples, rows: np.ndarray, columns: np.ndarray
+) -> _Scorer:
     """Unpack only the nodes that the pairs mention."""
     nodes, places = zip(*(np.unique(x, return_inverse=True) for x in (rows, columns)), strict=True)
     height = TILE
@@ -94,10 +100,12 @@ def _by_mentioned_nodes(samples: Samples, rows: np.ndarray, columns: np.ndarray)
         height *= 4
     padded = [np.resize(end, height) for end in nodes]
     covariates = samples.covariates_at(rows, columns)
-    return lambda batch: _pairs(samples.family, _between(batch, *padded), *places, covariates)
+    return lambda batch: _pairs(family, _between(batch, *padded), *places, covariates)
 
 
-def _by_shared_slots(samples: Samples, rows: np.ndarray, columns: np.ndarray) -> _Scorer:
+def _by_shared_slots(
+    family: Family, samples: Samples, rows: np.ndarray, columns: np.ndarray
+) -> _Scorer:
     """Under a diagonal W only shared clusters count, and the bits find them among thousands."""
 
     def score(batch: Any) -> Array:
@@ -111,7 +119,7 @@ def _by_shared_slots(samples: Samples, rows: np.ndarray, columns: np.ndarray) ->
             affinity[draw] = np.bincount(pair, sums, len(rows))
         bare = tuple(side._replace(memberships=side.memberships[..., :0]) for side in batch.sides)
         batch = _between(batch._replace(sides=bare, weights=None), rows, columns)
-        return _from_affinity(samples.family, batch, affinity)
+        return _from_affinity(family, batch, affinity)
 
     return score
 

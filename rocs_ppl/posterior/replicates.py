@@ -7,6 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from rocs_ppl.arguments import check_count
+from rocs_ppl.blockmodel.families.counts import draw_bursts
 from rocs_ppl.data.limits import MAX_EDGES, check_size
 from rocs_ppl.data.network import Network
 from rocs_ppl.gibbs.draws import Draw
@@ -34,14 +35,19 @@ def simulate(link: str, draws: Iterable[Draw], like: Network, seed: int) -> Pred
 
 def _replicate(rng: np.random.Generator, link: str, draw: Draw, like: Network) -> Network:
     """A network with the nodes, similarities and unknown pairs of ``like``, and new links."""
+    one, values = Samples.of(link, [[draw]], like.covariate_values), None
     pairs = _poisson_events(rng, draw.packed, like) if factors.exist(link) else None
     if pairs is None:
-        pairs = _coin_flips(rng, Samples.of(link, [[draw]], like.covariate_values), like)
+        pairs = _coin_flips(rng, one, like)
     if like.kind == "undirected":  # each pair gets one chance
         pairs = pairs[pairs[:, 0] < pairs[:, 1]]
-    return Network.from_positions(
-        like.kind, like.rows, like.columns, pairs, like.unknown, like.similarities, like.covariates
-    )
+    if like.outcome == "count":
+        sides = draw.packed.sides
+        is_noise = ~(sides[0].relevant[pairs[:, 0]] & sides[-1].relevant[pairs[:, 1]])
+        pairs = np.concatenate([pairs[~is_noise], np.unique(pairs[is_noise], axis=0)])
+        values = draw_bursts(rng, len(pairs), draw.packed.hyper["dispersion"])
+    given = like.unknown, like.similarities, like.covariates
+    return Network.from_positions(like.kind, like.rows, like.columns, pairs, *given, values)
 
 
 def _coin_flips(rng: np.random.Generator, one: Samples, like: Network) -> np.ndarray:
@@ -55,7 +61,7 @@ def _coin_flips(rng: np.random.Generator, one: Samples, like: Network) -> np.nda
 
 
 def _poisson_events(rng: np.random.Generator, packed: Any, like: Network) -> np.ndarray | None:
-    """A pair is linked if it has an event. None if there would be more events than pairs."""
+    """A pair is linked if it has an event. None if coins would be quicker, and would do."""
     source, target = (packed.sides[end].relevant for end in (0, -1))
     # Two more slots link irrelevant sources to everyone, and the others to irrelevant targets.
     noise = np.column_stack([~source, source]), np.column_stack([target | ~target, ~target])
@@ -66,7 +72,7 @@ def _poisson_events(rng: np.random.Generator, packed: Any, like: Network) -> np.
     blocks = [factors.weights(packed), sparse.eye_array(2) * factors.noise_rate(packed)]
     weights = sparse.block_diag(blocks, format="coo")
     rates = ends[0].sum(0)[weights.row] * weights.data * ends[1].sum(0)[weights.col]
-    if not rates.sum() < like.shape[0] * like.shape[1]:
+    if like.outcome == "binary" and not rates.sum() < like.shape[0] * like.shape[1]:
         return None
     check_size(int(rates.sum()), MAX_EDGES, "links in a simulated network")
     counts = rng.poisson(rates)

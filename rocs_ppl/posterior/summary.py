@@ -95,6 +95,7 @@ class Summary(NamedTuple):
     """Whether the chains agree, and yet plain disjoint groups explain the links better."""
     has_covariates: bool
     num_chains: int
+    has_unused_weights: bool
 
 
 def between_chain_error(means: np.ndarray) -> np.ndarray:

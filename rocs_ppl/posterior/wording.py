@@ -43,6 +43,11 @@ def paragraphs(record: Record, link: str, network: str, summary: Summary) -> lis
     nouns = ["node"] if len(summary.sides) == 1 else ["row node", "column node"]
     for side, noun in zip(summary.sides, nouns, strict=True):
         lines.append(describe_structure(side, noun, summary.has_covariates))
+    if summary.has_unused_weights:
+        lines.append(
+            "The edges' weights went unused. If they are counts, read the network with "
+            "outcome='count'."
+        )
     if summary.truncated:
         lines.append(
             f"The limit max_clusters={record.max_clusters} was reached in "

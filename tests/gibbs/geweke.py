@@ -11,7 +11,7 @@ import jax.numpy as jnp
 import numpy as np
 
 from rocs_ppl import xla
-from rocs_ppl.blockmodel.links import block_probabilities
+from rocs_ppl.blockmodel.links import block_probabilities, block_terms
 from rocs_ppl.blockmodel.model import to_sites
 from rocs_ppl.gibbs import slots, sweep
 from tests.gibbs.tiny import quick_jit, random_similarity
@@ -41,12 +41,17 @@ def statistics(case, params, links):
         ),
         "density": jnp.mean(probabilities * counted),
         "unknown pair": probabilities[0, 2],
-        "fit": jnp.sum(counted * links * probabilities),
+        "fit": jnp.sum(counted * jnp.log1p(links) * probabilities),
         "weights": jnp.sum(used * square),
         "weight sizes": jnp.sum(used * jnp.abs(square)),
         "weights in use": jnp.sum(used & (square != 0)),
         "diagonal": jnp.sum(jnp.diag(used * square)),
     }
+    if "dispersion" in design.learned:
+        sizes = counted * jnp.log(jnp.maximum(links, 1))
+        rates = block_terms(design.family, params)[0]
+        found["dispersion and counts"] = params.hyper["dispersion"] * jnp.log1p(sizes.sum())
+        found["rates and counts"] = jnp.sum(sizes * jnp.log(rates))
     for name, free in ("own", is_free & own), ("other", is_free & ~own):
         found[f"free {name} weights"] = jnp.sum(free * jnp.abs(square)) / jnp.maximum(free.sum(), 1)
     for sites, values in zip(design.roles, params.effects, strict=True):
@@ -93,10 +98,11 @@ def failures(case, num_replicates=4000, num_rounds=8, step=sweep.step, grow=slot
         params, links = state
         sweep_key, links_key = jax.random.split(key)
         moved, info = step(sweep_key, params, case.target(links))
-        chances = block_probabilities(design.family, moved, covariates=case.covariates)
+        terms = block_terms(design.family, moved, covariates=case.covariates)
+        fresh = design.family.distribution(*terms).sample(links_key)
         accepted = {f"move {name}": tally[0] > 0 for name, tally in info.counts.items()}
         changes = movement(design, params, moved) | accepted
-        return (moved, jax.random.bernoulli(links_key, chances)), ((moved, links), changes)
+        return (moved, fresh), ((moved, links), changes)
 
     def replicate(start):
         key, state = start

@@ -46,6 +46,7 @@ def sparse_flips(params, target, side):
         (sparse_flips, Case.of("poisson", "undirected", "sparse diagonal", **MILD_SPARSE), 0),
         (sparse_flips, Case.of("poisson", "directed", **MILD_SPARSE), 0),
         (sparse_flips, Case.of("poisson", "bipartite", **MILD_SPARSE), 1),
+        (sparse_flips, Case.of("negative binomial", "directed", **MILD_SPARSE), 0),
     ],
 )
 def test_a_proposal_and_the_likelihood_agree_with_the_model(propose, case, side):

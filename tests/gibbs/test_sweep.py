@@ -13,6 +13,8 @@ from tests.gibbs import geweke
 from tests.gibbs.tiny import FEW_CLUSTERS, Case
 
 GROWING = {"max_clusters": None, "alpha": FEW_CLUSTERS}
+# Or some draws of the prior would have counts in the billions.
+LIGHT_TAILS = {"effect_tail": 30.0}
 UNUSUAL_PRIORS = {
     "coefficient": dist.TruncatedNormal(0.5, 1.5, low=-1.0),
     "intercept": dist.Uniform(-2.0, 0.5, validate_args=False),
@@ -39,6 +41,9 @@ CASES = [
     ("poisson", "bipartite", "sparse", True, GROWING),
     ("poisson", "undirected", "full", False, {}),
     ("poisson", "bipartite", "full diagonal", False, {"relevance": False}),
+    ("negative binomial", "undirected", "sparse diagonal", True, LIGHT_TAILS),
+    ("negative binomial", "directed", "sparse", False, LIGHT_TAILS),
+    ("negative binomial", "bipartite", "sparse", False, LIGHT_TAILS),
 ]
 
 

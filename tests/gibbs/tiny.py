@@ -31,6 +31,7 @@ _SHARED = {
     "noise_rate": dist.Beta(2.0, 3.0),
     "intercept": dist.Normal(-1.5, 0.8),
     "effect_scale": dist.Gamma(8.0, 12.0),
+    "dispersion": dist.Gamma(6.0, 5.0),
 }
 _SPARSE = {
     "strength_mean": dist.Normal(0.0, 0.5),
@@ -61,7 +62,7 @@ class Case(NamedTuple):
     def of(cls, link, kind, weights="sparse", smoothed=False, covariates=0, **changes):
         """``weights`` is "sparse" or "full", with " diagonal" after it if W is held so."""
         form, _, diagonal = weights.partition(" ")
-        priors = _SPARSE if form == "sparse" else _RATES if link == "poisson" else _SIGNED
+        priors = _SPARSE if form == "sparse" else _SIGNED if link == "logistic" else _RATES
         settings = {"max_clusters": CAPACITY} | _SHARED | priors | changes
         return cls.of_model(rp.ROCS(**settings), link, kind, smoothed, bool(diagonal), covariates)
 
@@ -92,7 +93,7 @@ class Case(NamedTuple):
         model = handlers.trace(handlers.seed(blockmodel, key))
         trace = model.get_trace(*self._arguments(None))
         sites = {name: site["value"] for name, site in trace.items() if site["type"] == "sample"}
-        return from_sites(self.design, sites), sites["links"] > 0
+        return from_sites(self.design, sites), sites["links"]
 
     def log_density(self, params, links):
         """The model's own, and its trace."""
@@ -102,15 +103,19 @@ class Case(NamedTuple):
         """The posterior given some links, which may be traced."""
         kind, known = self.design.kind, self.known
         if not self.design.family.adds_rates:
-            engine = DenseEngine.of(kind, links, known, self._matrices, self.covariates)
+            engine = DenseEngine.of(kind, links > 0, known, self._matrices, self.covariates)
             return Target(self.design, engine, 0.5)
         pairs = np.ones_like(known) if kind == "bipartite" else ~np.eye(len(known), dtype=bool)
         pairs = np.triu(pairs) if kind == "undirected" else pairs
-        listed = jnp.argwhere(links & known & pairs, size=pairs.sum(), fill_value=-1)
+        listed = jnp.argwhere((links > 0) & known & pairs, size=pairs.sum(), fill_value=-1)
         unknown = jnp.asarray(np.argwhere(pairs & ~known))
         lists = tuple(None if x is None else SparseSimilarity.of(x) for x in self.similarities)
         lists = jax.tree.map(jnp.asarray, lists)
-        engine = SparseEngine.of(kind, known.shape, listed, unknown, lists, max(known.shape))
+        counts = links[*listed.T] * (listed[:, 0] >= 0)
+        values = counts if self.design.family.outcome == "count" else None
+        engine = SparseEngine.of(
+            kind, known.shape, listed, unknown, lists, max(known.shape), values
+        )
         return Target(self.design, engine)
 
     @property

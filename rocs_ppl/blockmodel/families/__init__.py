@@ -1,11 +1,12 @@
 """The families that ``link=`` can name. Nothing else in the package compares such a name."""
 
+from rocs_ppl.blockmodel.families.counts import Counts
 from rocs_ppl.blockmodel.families.family import Family
 from rocs_ppl.blockmodel.families.logistic import Logistic
 from rocs_ppl.blockmodel.families.poisson import Poisson
 
-LOGISTIC, POISSON = Logistic(), Poisson()
-FAMILIES: dict[str, Family] = {family.name: family for family in (LOGISTIC, POISSON)}
+LOGISTIC, POISSON, COUNTS = Logistic(), Poisson(), Counts()
+FAMILIES: dict[str, Family] = {family.name: family for family in (LOGISTIC, POISSON, COUNTS)}
 
 
 def family_named(link: str) -> Family:

@@ -1,5 +1,6 @@
 """The mathematics of an outcome: how a pair's terms give its distribution, and their priors."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, ClassVar, TypeAlias
 
@@ -9,7 +10,7 @@ import numpy as np
 import numpyro.distributions as dist
 from jax import Array
 
-from rocs_ppl.data.kinds import Kind
+from rocs_ppl.data.kinds import Kind, Outcome
 
 Prior: TypeAlias = dist.Distribution | float
 """A distribution for a learned scalar, or the number that fixes it."""
@@ -20,6 +21,7 @@ class Family:
     """A link function of the sum of a pair's terms. A subclass needs `name` and `probability`."""
 
     name: ClassVar[str]
+    outcome: ClassVar[Outcome] = "binary"
     scale: ClassVar[str] = "predictor"
     """What results call the `predictor`."""
     is_log_odds: ClassVar[bool] = False
@@ -36,6 +38,19 @@ class Family:
     def probability(self, predictor: Array) -> Array:
         """P(link) between relevant nodes."""
         raise NotImplementedError
+
+    def link_probability(
+        self, predictor: Array, is_noise: Array | None, hyper: Mapping[str, Array]
+    ) -> Array:
+        """P(link) of any pairs. ``is_noise`` is None in a model without relevance."""
+        chance = self.probability(predictor)
+        return chance if is_noise is None else jnp.where(is_noise, hyper["noise_rate"], chance)
+
+    def distribution(
+        self, predictor: Array, is_noise: Array | None, hyper: Mapping[str, Array]
+    ) -> dist.Distribution:
+        """Of the pairs' values."""
+        return dist.Bernoulli(self.link_probability(predictor, is_noise, hyper))
 
     def log_lik(self, outcomes: Array, predictor: Array) -> Array:
         """By pair, of outcomes coded 1 for a link, -1 for none, and 0 for left out."""

@@ -1,6 +1,7 @@
 """A link wherever a Poisson process of rate theta_n theta_m (b + u_n W v_m) has an event."""
 
-from typing import Any
+from collections.abc import Mapping
+from typing import Any, ClassVar
 
 import jax.numpy as jnp
 import numpy as np
@@ -17,12 +18,22 @@ class Poisson(Family):
     name = "poisson"
     scale = "rate"
     adds_rates = True
+    stops_at_first_event: ClassVar[bool] = True
+    """Whether later events leave no trace, so that a linked pair's rate is no exposure."""
 
     def predictor(self, affinity: Any, intercept: Any, effects: Any) -> Array:
         return jnp.exp(effects) * (jnp.exp(intercept) + affinity)
 
     def probability(self, predictor: Array) -> Array:
         return -jnp.expm1(-predictor)
+
+    def link_term(self, rates: Array, values: Any, hyper: Mapping[str, Array]) -> Array:
+        """A linked pair's log-likelihood, less `value_term` and what its exposure costs."""
+        return jnp.log(self.probability(rates))
+
+    def value_term(self, values: Any, hyper: Mapping[str, Array]) -> Array:
+        """If links have values, the part that is the same at any rate and with a noise node."""
+        raise NotImplementedError
 
     def from_rates(self, rates: np.ndarray, background: float) -> tuple[np.ndarray, float]:
         return rates, np.log(background)

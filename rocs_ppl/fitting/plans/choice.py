@@ -1,6 +1,6 @@
 """The family and the engine for a network."""
 
-from rocs_ppl.blockmodel.families import LOGISTIC, POISSON
+from rocs_ppl.blockmodel.families import COUNTS, LOGISTIC, POISSON
 from rocs_ppl.blockmodel.families.family import Family
 from rocs_ppl.blockmodel.settings import Settings
 from rocs_ppl.data.network import Network
@@ -12,6 +12,13 @@ MOST_DENSE_CELLS = 600**2
 
 
 def choose_family(settings: Settings, network: Network) -> Family:
+    if network.outcome == "count" and settings.family in (None, POISSON):
+        return COUNTS
+    if settings.family is not None and settings.family.outcome != network.outcome:
+        raise ValueError(
+            f"link={settings.link!r} is for outcome={settings.family.outcome!r}, and this network "
+            f"has outcome={network.outcome!r}. Leave the link out."
+        )
     # The dense engine holds a side's similarity whole, however short the other side is.
     sides = [side for side in network.similarities if settings.use_similarity and side is not None]
     cells = max([network.shape[0] * network.shape[1]] + [side.shape[0] ** 2 / 2 for side in sides])

@@ -23,10 +23,12 @@ _FILLED_SHARE = 0.75
 _MOST_MEMBERSHIPS, _MOST_TABLED_MEMBERSHIPS = 56_000_000, 20_000_000
 # The most slots with which a W that is held as a matrix starts.
 _MOST_FULL_SLOTS, _MOST_SPARSE_SLOTS = 96, 256
+_SMALL_NODES, _SMALL_SLOTS = 600, 64
 # Up to these slots, and nodes times slots, interactions cost communities little.
 _CHEAP_SLOTS, _CHEAP_MEMBERSHIPS = 128, 500_000
 # Sweeps times links over all chains, and the memory for kept draws.
 _WORK, _DRAWS_BYTES = 5e7, 600_000_000
+_COUNT_COST = 2
 
 
 def plan(settings: Settings, network: Network, family: Family, similarities: list[Any]) -> Plan:
@@ -42,6 +44,8 @@ def plan(settings: Settings, network: Network, family: Family, similarities: lis
     if not (capacity := settings.max_clusters):
         found = blocks.count(kind, adjacency, cross, int(_FILLED_SHARE * most), 1)
         capacity = capacity_for(min(most, int(found / _FILLED_SHARE) + 12))
+        # In a small network the prior alone would fill fewer, and growing compiles again.
+        capacity = max(capacity, _SMALL_SLOTS * (settings.is_sparse and size <= _SMALL_NODES))
     is_cheap = capacity <= _CHEAP_SLOTS and size * capacity <= _CHEAP_MEMBERSHIPS
     diagonal = not (is_matrix or (settings.is_sparse and is_cheap))
     design = settings.design(kind, family.name, smoothed, diagonal)
@@ -50,7 +54,8 @@ def plan(settings: Settings, network: Network, family: Family, similarities: lis
         design = replace(design, max_clusters=capacity)
     lists = tuple(None if side is None else SparseSimilarity.of(side) for side in similarities)
     degree = int(np.bincount(network.links.ravel(), minlength=1).max())
-    engine = SparseEngine.of(kind, network.shape, network.links, network.unknown, lists, degree)
+    listed = network.links, network.unknown
+    engine = SparseEngine.of(kind, network.shape, *listed, lists, degree, network.values)
     starter = Starter(design, adjacency, smoothed, capacity, cross, _FILLED_SHARE, as_bool=True)
 
     # Chains keep to the mode they start near, so more chains predict better than longer ones.
@@ -60,14 +65,15 @@ def plan(settings: Settings, network: Network, family: Family, similarities: lis
     affordable = _DRAWS_BYTES / (num_chains * memory.draw_bytes(size, capacity, diagonal))
     num_samples = int(np.clip(affordable, 4, min(50, num_warmup // 2)))
     schedule = Schedule(num_chains, num_warmup, num_samples, round(num_warmup / num_samples))
-    return Plan(Target(design, engine), starter, schedule, int(_WORK / (work + 2 * size + 2000)))
+    cost = (work + 2 * size + 2000) * (1 if network.values is None else _COUNT_COST)
+    return Plan(Target(design, engine), starter, schedule, int(_WORK / cost))
 
 
 def _check(network: Network, family: Family, similarities: list[Any]) -> None:
     if network.covariates is not None:
         raise ValueError(
-            f"Pair covariates need link='logistic'. The {family.name} link never visits the pairs "
-            "without a link, so it cannot weigh their covariates."
+            f"Pair covariates need link='logistic' and outcome='binary'. The {family.name} link "
+            "never visits the pairs without a link, so it cannot weigh their covariates."
         )
     listed = len(network.links) + len(network.unknown)
     memory.check(

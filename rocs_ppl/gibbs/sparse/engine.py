@@ -1,8 +1,9 @@
 """The links and unknown pairs of a network as lists."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Any
+from typing import Any, cast
 
 import jax
 import jax.numpy as jnp
@@ -10,12 +11,13 @@ import numpy as np
 from jax import Array
 
 from rocs_ppl.blockmodel.design import Design
+from rocs_ppl.blockmodel.families.poisson import Poisson
 from rocs_ppl.blockmodel.numerics import long_sum
 from rocs_ppl.blockmodel.parameters import Parameters
 from rocs_ppl.data.kinds import Kind
 from rocs_ppl.gibbs.move import Move, scans
 from rocs_ppl.gibbs.moves import centring
-from rocs_ppl.gibbs.sparse import node_scan, order, pairs, rates
+from rocs_ppl.gibbs.sparse import dispersion, node_scan, order, pairs, rates
 from rocs_ppl.gibbs.sparse.nodes import Nodes, activities
 from rocs_ppl.gibbs.sparse.partners import Partners
 from rocs_ppl.gibbs.sparse.votes import SparseSimilarity, Votes
@@ -32,6 +34,8 @@ class SparseEngine:
 
     links: Array
     """Rows (source, target). Rows past the last node are padding."""
+    values: Array | None
+    """The links' counts, if they have any; zero for padding."""
     unknown: Array
     linked: tuple[Partners, ...]
     """By role, each node's links."""
@@ -53,6 +57,7 @@ class SparseEngine:
         unknown: Any,
         similarities: tuple[SparseSimilarity | None, ...],
         max_degree: int,
+        values: Any = None,
     ) -> "SparseEngine":
         """From rows of positions, each pair once. A row of negative numbers is padding."""
         xp = links.__array_namespace__()
@@ -64,35 +69,43 @@ class SparseEngine:
             listed = xp.pad(listed, padding, constant_values=-1)
             return xp.where(listed < 0, size, listed + np.array([0, offset], listed.dtype))
 
-        def both_ways(listed: Any) -> Partners:
-            return Partners.of(xp.concatenate([listed, listed[:, ::-1]]), size)
+        def both_ways(listed: Any, values: Any = None) -> Partners:
+            values = None if values is None else xp.tile(values, 2)
+            return Partners.of(xp.concatenate([listed, listed[:, ::-1]]), size, values)
 
-        def by_role(listed: Any) -> tuple[Partners, ...]:
+        def by_role(listed: Any, values: Any = None) -> tuple[Partners, ...]:
             if kind == "undirected":
-                return (both_ways(listed),)
-            return Partners.of(listed, size), Partners.of(listed[:, ::-1], size)
+                return (both_ways(listed, values),)
+            return Partners.of(listed, size, values), Partners.of(listed[:, ::-1], size, values)
 
         links, unknown = numbered(links), numbered(unknown)
-        linked, share = by_role(links), 0.5 if kind == "undirected" else 1.0
+        if values is not None:
+            values = xp.pad(values, (0, len(links) - len(values))).astype(jnp.result_type(float))
+        linked, share = by_role(links, values), 0.5 if kind == "undirected" else 1.0
         neighbours = linked[0] if kind == "undirected" else both_ways(links)
-        room = _rounded_up(max_degree, 1)
-        return cls(links, unknown, linked, by_role(unknown), neighbours, similarities, room, share)
+        lists = linked, by_role(unknown), neighbours
+        return cls(links, values, unknown, *lists, similarities, _rounded_up(max_degree, 1), share)
 
     def moves(self, design: Design) -> list[Move]:
         found = scans(node_scan.step, order.step, self.similarities)
-        return [*found, rates.step, partial(centring.step, with_weights=True)]
+        found += [rates.step, partial(centring.step, with_weights=True)]
+        return found + [dispersion.step] * ("dispersion" in design.learned)
 
     def structure_log_lik(self, params: Parameters, design: Design) -> Array:
-        nodes, background = Nodes.of(params), jnp.exp(params.intercept)
+        nodes, family = Nodes.of(params), cast(Poisson, design.family)
+        linked, unknown = (pairs.rates(x, params, nodes) for x in (self.links, self.unknown))
+        total = jnp.exp(params.intercept) * pairs.total(nodes.activity)
+        total += jnp.sum(params.weights * pairs.exposures(params, nodes))
+        gains = self.link_terms(linked, design, params.hyper) + family.stops_at_first_event * linked
+        return long_sum(gains) + unknown.sum() - self.share * total
 
-        def listed_rates(listed: Array) -> Array:
-            affinity = pairs.affinities(listed, nodes.words, params.weights)
-            return pairs.products(listed, nodes.activity) * (background + affinity)
-
-        exposure = pairs.exposures(params, nodes)
-        total = background * pairs.total(nodes.activity) + jnp.sum(params.weights * exposure)
-        gains = long_sum(pairs.link_gain(listed_rates(self.links)))
-        return gains + listed_rates(self.unknown).sum() - self.share * total
+    def link_terms(self, rates: Array, design: Design, hyper: Mapping[str, Array]) -> Array:
+        """By link, all of its log-likelihood but exposure and the noise rate's part."""
+        family = cast(Poisson, design.family)
+        terms = jnp.where(rates > 0, family.link_term(rates, self.values, hyper), 0.0)
+        if self.values is None:
+            return terms
+        return terms + jnp.where(self.values > 0, family.value_term(self.values, hyper), 0.0)
 
     def noise_counts(self, params: Parameters) -> tuple[Array, Array]:
         everyone = tuple(

@@ -1,7 +1,7 @@
 """Visit each node of a side in turn, keeping the sums that stand in for all other nodes."""
 
 from collections.abc import Iterable
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import jax
 import jax.numpy as jnp
@@ -9,6 +9,7 @@ from jax import Array
 
 from rocs_ppl import xla
 from rocs_ppl.blockmodel.effects import effect_priors
+from rocs_ppl.blockmodel.families.poisson import Poisson
 from rocs_ppl.blockmodel.links import noise_log_likelihood
 from rocs_ppl.blockmodel.numerics import long_sum
 from rocs_ppl.blockmodel.parameters import Parameters
@@ -150,6 +151,8 @@ class Scan:
                 table=state.gains[own] if state.gains else state.words,
                 activity=state.activity[other],
                 mass=sums.mass[other],
+                family=cast(Poisson, self.target.design.family),
+                hyper=hyper,
             )
             roles.append(view)
             total, count = sums.activity[other], sums.num_relevant[other]

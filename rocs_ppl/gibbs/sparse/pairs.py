@@ -15,15 +15,16 @@ from rocs_ppl.gibbs.sparse.nodes import Nodes, column_sums
 from rocs_ppl.xla import Carry
 
 
-def link_gain(rate: Array) -> Array:
-    """log P(link) - log P(no link). A rate of zero marks a pair that does not count."""
-    return jnp.where(rate > 0, jnp.log(-jnp.expm1(-rate)) + rate, 0.0)
-
-
 def products(listed: Array, by_role: Sequence[Array]) -> Array:
     """The source's value times the target's, for each listed pair; zero for padding."""
     sources, targets = (jnp.append(by_role[end], 0.0)[listed[:, end]] for end in (0, -1))
     return sources * targets
+
+
+def rates(listed: Array, params: Parameters, nodes: Nodes) -> Array:
+    """For each listed pair; zero for padding, and for one with an irrelevant node."""
+    affinity = affinities(listed, nodes.words, params.weights)
+    return products(listed, nodes.activity) * (jnp.exp(params.intercept) + affinity)
 
 
 def total(by_role: Sequence[Array]) -> Array:

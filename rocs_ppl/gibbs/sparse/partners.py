@@ -21,19 +21,22 @@ class Chunk(NamedTuple):
     """How many of the node's partners come before these."""
     nodes: Array
     valid: Array
+    values: Array | None
 
 
 class Partners(NamedTuple):
     starts: Array
     nodes: Array
+    values: Array | None = None
 
     @classmethod
-    def of(cls, pairs: Any, num_nodes: int) -> "Partners":
+    def of(cls, pairs: Any, num_nodes: int, values: Any = None) -> "Partners":
         """From rows (node, partner), NumPy's or JAX's. Rows of ``num_nodes`` are padding."""
         xp = pairs.__array_namespace__()
         order = xp.argsort(pairs[:, 0], stable=True)
         starts = xp.searchsorted(pairs[order, 0], xp.arange(num_nodes + 1, dtype=pairs.dtype))
-        return cls(starts, xp.pad(pairs[order, 1] % num_nodes, (0, CHUNK)))
+        values = None if values is None else xp.pad(values[order], (0, CHUNK))
+        return cls(starts, xp.pad(pairs[order, 1] % num_nodes, (0, CHUNK)), values)
 
     def span(self, node: Array) -> tuple[Array, Array]:
         """Where the node's partners start, and how many there are."""
@@ -47,7 +50,8 @@ class Partners(NamedTuple):
         def advance(state: tuple[Array, Carry]) -> tuple[Array, Carry]:
             offset = state[0]
             nodes = window(self.nodes, (CHUNK,), start + offset)
-            chunk = Chunk(offset, nodes, offset + jnp.arange(CHUNK) < degree)
+            values = None if self.values is None else window(self.values, (CHUNK,), start + offset)
+            chunk = Chunk(offset, nodes, offset + jnp.arange(CHUNK) < degree, values)
             return offset + CHUNK, body(chunk, state[1])
 
         first = (jnp.zeros((), int), carry)

@@ -3,6 +3,7 @@
 Read each pair as a race between exponential clocks, one for b and one for each entry of W that
 governs it; the pair is linked if a clock rings before time 1. Given each link's first clock and
 its time, every rate has a Poisson likelihood of its own, so all of them move at once.
+Under a count the clocks run on to time 1, and each later event has a winner too.
 """
 
 from collections.abc import Callable
@@ -74,6 +75,7 @@ def _race(key: Array, params: Parameters, target: Target) -> tuple[_Races, _Race
     for_time, for_winner = jax.random.uniform(key, (2, len(links)))
     rate = scale * (background + affinity)
     time = jnp.where(scale > 0, -jnp.log1p(for_time * jnp.expm1(-rate)) / rate, 1.0)
+    time = time if target.engine.values is None else jnp.ones_like(time)
     # The clocks of W lie side by side from zero, and the background's lies below zero.
     pointer = jnp.where(scale > 0, for_winner * (background + affinity) - background, jnp.inf)
 
@@ -82,11 +84,15 @@ def _race(key: Array, params: Parameters, target: Target) -> tuple[_Races, _Race
     pointers = jnp.pad(pointer, (0, len(unknown)), constant_values=-1.0)
     listed = jnp.concatenate([links, unknown])
     wins, spared = _tally(listed, pointers, unexposed, nodes.words, weights)
+    background_wins = jnp.sum(pointer < 0)
+    if target.engine.values is not None:
+        later = _later_wins(jax.random.fold_in(key, 1), params, target, nodes, scale, affinity)
+        wins, background_wins = wins + later[0], background_wins + later[1]
     races = _Races(wins, share * pairs.exposures(params, nodes) - spared)
     if target.design.kind == "undirected" and weights.ndim == 2:
         races = _Races(*(x + jnp.tril(x, -1).T for x in races))
     exposure = share * pairs.total(nodes.activity) - long_sum(unexposed)
-    return races, _Races(jnp.sum(pointer < 0), exposure)
+    return races, _Races(background_wins, exposure)
 
 
 def _tally(
@@ -97,14 +103,54 @@ def _tally(
     def visit(index: Array, sums: tuple[Array, Array]) -> tuple[Array, Array]:
         def enter(entry: Any, carry: tuple[Array, Array, Array]) -> tuple[Array, Array, Array]:
             pointer, counts, spared = carry
-            rest = pointer - get(weights, *entry)
-            won = (pointer >= 0) & (rest < 0)
-            return rest, add(counts, won, *entry), add(spared, get(unexposed, index), *entry)
+            return *_passed(weights, entry, (pointer, counts)), add(
+                spared, get(unexposed, index), *entry
+            )
 
         first = (get(pointers, index), *sums)
         return pairs.fold_entries(get(listed, index), words, weights.ndim, enter, first)[1:]
 
     return xla.loop(len(listed), visit, (jnp.zeros_like(weights),) * 2)
+
+
+def _later_wins(
+    key: Array, params: Parameters, target: Target, nodes: Nodes, scale: Array, affinity: Array
+) -> tuple[Array, Array]:
+    """The events after each link's first, for each entry of W and for the background.
+
+    Given a count whose negative binomial has the shape r, the unit with i others before it starts
+    a burst with probability r / (r + i). That only falls, so thinning skips to the next candidate.
+    """
+    engine, weights, background = target.engine, params.weights, jnp.exp(params.intercept)
+    shapes = scale * (background + affinity) / params.hyper["dispersion"]
+    Sums = tuple[Array, Array]
+
+    def visit(index: Array, sums: Sums) -> Sums:
+        shape, own_key = get(shapes, index), jax.random.fold_in(key, index)
+        count = jnp.where(shape > 0, get(engine.values, index), 0.0)
+
+        def try_next(state: tuple[Array, Sums]) -> tuple[Array, Sums]:
+            start, (wins, background_wins) = state
+            uniforms = jax.random.uniform(jax.random.fold_in(own_key, start.astype(int)), (3,))
+            unit = start + jnp.floor(jnp.log1p(-uniforms[0]) / -jnp.log1p(shape / start))
+            is_event = (unit < count) & (uniforms[1] * (shape + unit) < shape + start)
+            pointer = uniforms[2] * (background + get(affinity, index)) - background
+            first = jnp.where(is_event, pointer, -1.0), wins
+            pair, body = get(engine.links, index), partial(_passed, weights)
+            wins = pairs.fold_entries(pair, nodes.words, weights.ndim, body, first)[1]
+            return unit + 1, (wins, background_wins + (is_event & (pointer < 0)))
+
+        first = jnp.ones(()), sums
+        return jax.lax.while_loop(lambda state: state[0] < count, xla.sealed(try_next), first)[1]
+
+    return xla.loop(len(shapes), visit, (jnp.zeros_like(weights), jnp.zeros((), int)))
+
+
+def _passed(weights: Array, entry: Any, carry: tuple[Array, Array]) -> tuple[Array, Array]:
+    """Move a pointer past an entry of W, which wins if the pointer lies within it."""
+    pointer, wins = carry
+    rest = pointer - get(weights, *entry)
+    return rest, add(wins, (pointer >= 0) & (rest < 0), *entry)
 
 
 def _switch(key: Array, weights: Array, prior: WeightPrior, races: _Races) -> tuple[Array, Array]:

@@ -1,14 +1,17 @@
 """The likelihood of one node's pairs in one role, as source or as target.
 
 Non-links enter through one number, the exposure: their total rate per unit of the node's theta.
+Where every event counts, the links' rates are a part of it too.
 Each link's b + u_n W v_m is held in a workspace, so a flip costs one pass over the links.
 """
 
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import jax.numpy as jnp
 from jax import Array
 
+from rocs_ppl.blockmodel.families.poisson import Poisson
 from rocs_ppl.gibbs import bitsets
 from rocs_ppl.gibbs.indexing import get, put, window
 from rocs_ppl.gibbs.sparse.partners import CHUNK, Chunk, Partners
@@ -46,6 +49,8 @@ class Role(NamedTuple):
     """By partner: its memberships as bits if W is diagonal, and otherwise W v_m."""
     activity: Array
     mass: Array
+    family: Poisson
+    hyper: Mapping[str, Array]
 
     def open(
         self, space: Workspace, background: Array, total: Array, num_relevant: Array
@@ -67,7 +72,7 @@ class Role(NamedTuple):
 
         space, links = self.linked.fold(self.node, link, (space, jnp.zeros((2, CHUNK))))
         hidden = self.hidden.fold(self.node, hide, jnp.zeros((2, CHUNK)))
-        exposure = background * (total - jnp.sum(links[0] + hidden[0]))
+        exposure = background * (total - jnp.sum(self._spared(links[0]) + hidden[0]))
         return space, exposure, (links[1].sum(), num_relevant - hidden[1].sum())
 
     def toggle(
@@ -88,7 +93,7 @@ class Role(NamedTuple):
             return listed + sign * self._gain(chunk, slot) * self._activity(chunk)
 
         space, listed = self.linked.fold(self.node, link, (space, jnp.zeros(CHUNK)))
-        listed = self.hidden.fold(self.node, hide, listed)
+        listed = self.hidden.fold(self.node, hide, self._spared(listed))
         mass = get(self.mass, slot) if self.weights.ndim == 1 else self.mass
         change = sign * jnp.sum(get(self.weights, slot) * mass) - listed.sum()
         return space, change
@@ -100,11 +105,15 @@ class Role(NamedTuple):
             activity = window(space.activity, (CHUNK,), chunk.offset)
             sums, errors = space.read(page, chunk)
             rate = theta * activity * (sums + errors)
-            return total + jnp.where(activity > 0, jnp.log(-jnp.expm1(-rate)), 0.0)
+            terms = self.family.link_term(rate, chunk.values, self.hyper)
+            return total + jnp.where(activity > 0, terms, 0.0)
 
         on_links = self.linked.fold(self.node, link, jnp.zeros(CHUNK)).sum()
         # An exposure that rounding took below zero would reward any rise in theta.
         return on_links - theta * jnp.maximum(exposure, 0)
+
+    def _spared(self, on_links: Array) -> Array:
+        return on_links if self.family.stops_at_first_event else jnp.zeros_like(on_links)
 
     def _activity(self, chunk: Chunk) -> Array:
         return jnp.where(chunk.valid, get(self.activity, chunk.nodes), 0.0)

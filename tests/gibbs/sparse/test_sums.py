@@ -85,7 +85,7 @@ def test_a_hub_that_leaves_a_heavy_cluster_gets_the_background_back():
     @jax.jit
     def log_liks(linked, hidden):
         words, mass = bitsets.pack(np.ones((size, 1))), jnp.array([40.0])
-        role = Role(0, linked, hidden, jnp.array([30.0]), words, jnp.ones(size), mass)
+        role = Role(0, linked, hidden, jnp.array([30.0]), words, jnp.ones(size), mass, POISSON, {})
         space, exposure, _ = role.open(Workspace.empty(35), background, 40.0, 40.0)
         space, rise = role.toggle(space, 0, 1, 0, 1.0)
         inside = role.log_lik(space, 1, 0.0, exposure + rise)

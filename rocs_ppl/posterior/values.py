@@ -1,0 +1,99 @@
+"""The posterior predictive distribution of a pair's value: a link or none, or a count."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import jax
+import numpy as np
+from jax import Array
+from scipy import special
+
+from rocs_ppl.blockmodel.families.family import Family
+from rocs_ppl.data.counts import MAX_COUNT
+from rocs_ppl.posterior.probabilities import pair_draws
+from rocs_ppl.posterior.samples import Samples
+
+_CELLS_AT_ONCE = 1 << 21
+_MOST_INTERVAL_DRAWS = 200
+
+
+@dataclass(frozen=True)
+class _Predictor(Family):
+    """Stands in for a family, so that `pair_draws` gives its predictor."""
+
+    family: Family
+
+    def predictor(self, affinity: Any, intercept: Any, effects: Any) -> Array:
+        return self.family.predictor(affinity, intercept, effects)
+
+    def probability(self, predictor: Array) -> Array:
+        return predictor
+
+
+def means(samples: Samples, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+    """By pair."""
+    found = np.empty(len(rows))
+    for part, outcome in _outcomes(samples, rows, columns):
+        found[part] = np.mean(np.asarray(outcome.mean, float), axis=0)
+    return found
+
+
+def log_liks(
+    samples: Samples, rows: np.ndarray, columns: np.ndarray, values: np.ndarray
+) -> np.ndarray:
+    """By draw, counted through the chains, and pair."""
+    found = np.empty((samples.log_lik.size, len(rows)))
+    for part, outcome in _outcomes(samples, rows, columns):
+        found[:, part] = _log_prob(outcome, values[part])
+    return found
+
+
+def log_predictive(
+    samples: Samples, rows: np.ndarray, columns: np.ndarray, values: np.ndarray
+) -> np.ndarray:
+    """By pair."""
+    found = np.empty(len(rows))
+    for part, outcome in _outcomes(samples, rows, columns):
+        found[part] = special.logsumexp(np.asarray(_log_prob(outcome, values[part]), float), axis=0)
+    return found - np.log(samples.log_lik.size)
+
+
+def intervals(samples: Samples, rows: np.ndarray, columns: np.ndarray, mass: float) -> np.ndarray:
+    """The lower and upper ends of each count's central predictive interval."""
+    found = np.empty((2, len(rows)), int)
+    stride = -(-samples.log_lik.size // _MOST_INTERVAL_DRAWS)
+    for part, outcome in _outcomes(samples, rows, columns, stride):
+        found[:, part] = [_quantiles(outcome, tail) for tail in ((1 + mass) / 2, (1 - mass) / 2)]
+    return found
+
+
+def _quantiles(outcome: Any, tail: float) -> np.ndarray:
+    """The least counts that are exceeded with at most this probability: double, then halve."""
+    low, high = np.full(outcome.batch_shape[1], -1), np.full(outcome.batch_shape[1], MAX_COUNT)
+    while len(active := np.flatnonzero(high - low > 1)):
+        middle = np.minimum((low + high) // 2, 2 * low + 2)[active]
+        part = jax.tree.map(lambda x: x[:, active] if np.shape(x)[1:] > (1,) else x, outcome)
+        is_enough = part.exceeds(middle).mean(0) <= tail
+        high[active[is_enough]], low[active[~is_enough]] = middle[is_enough], middle[~is_enough]
+    return high
+
+
+def _outcomes(
+    samples: Samples, rows: np.ndarray, columns: np.ndarray, stride: int = 1
+) -> Iterator[tuple[slice, Any]]:
+    """Yield some of the pairs, and their distribution by draw and pair."""
+    count, sides = samples.log_lik.size, samples.packed.sides
+    hyper = {name: x.reshape(count, 1)[::stride] for name, x in samples.packed.hyper.items()}
+    step = max(1, _CELLS_AT_ONCE // count)
+    for part in (slice(start, start + step) for start in range(0, len(rows), step)):
+        predictors = pair_draws(samples, rows[part], columns[part], _Predictor(samples.family))
+        both = sides[0].relevant[..., rows[part]] & sides[-1].relevant[..., columns[part]]
+        predictors, is_noise = (x.reshape(count, -1)[::stride] for x in (predictors, ~both))
+        is_noise = is_noise if "noise_rate" in hyper else None
+        yield part, samples.family.distribution(predictors, is_noise, hyper)
+
+
+@jax.jit
+def _log_prob(outcome: Any, values: Array) -> Array:
+    return outcome.log_prob(values)
