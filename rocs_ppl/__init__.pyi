@@ -13,7 +13,9 @@ from .fitting.prior import prior_predictive as prior_predictive
 from .fitting.rocs import LFRM as LFRM
 from .fitting.rocs import ROCS as ROCS
 from .posterior.fit import Fit as Fit
-from .posterior.fit import load as load
+from .prediction.fitted import FittedPredictor as FittedPredictor
+from .prediction.loading import load as load
+from .prediction.predictor import LinkPredictor as LinkPredictor
 from .propagation.assortativity import nac as nac
 from .propagation.graph import MixedGraph as MixedGraph
 from .propagation.lap_rlsc import lap_rlsc as lap_rlsc

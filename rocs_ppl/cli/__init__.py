@@ -16,7 +16,7 @@ from rocs_ppl.cli.cache import cache_compiled_code, discard_damaged_entries
 from rocs_ppl.cli.wording import with_options
 from rocs_ppl.data.interrupts import sigterm_as_interrupt
 
-_COMMANDS = ("fit", "classify", "evaluate", "demo")
+_COMMANDS = ("fit", "predict", "classify", "evaluate", "demo")
 
 
 class _Parser(argparse.ArgumentParser):

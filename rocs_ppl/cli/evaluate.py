@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from rocs_ppl.studies.runs import Method
 
 _OUTPUTS = ("runs.csv", "differences.csv", "table.md")
-_MODELS = ("ROCS", "ROCS.paper", "LFRM")
+_MODELS = ("ROCS", "ROCS.paper", "LFRM", "LinkPredictor")
 _SAMPLING = ("num_chains", "num_warmup", "num_samples")
 
 
@@ -36,9 +36,10 @@ def add_parser(subparsers: Any) -> None:
         "--methods",
         metavar="A,B",
         type=lambda text: [name.strip() for name in text.split(",")],
-        help=f"from {', '.join(_MODELS)}, OCNMF, KPMF, BCD, NRLMF, KLNMF, CommonNeighbours, "
-        "Jaccard, AdamicAdar, ResourceAllocation and PreferentialAttachment; differences are "
-        "from the first (default: ROCS and every baseline that suits the network)",
+        help=f"from {', '.join(_MODELS)}, OCNMF, KPMF, BCD, NRLMF, KLNMF, StackedPaths, "
+        "BoostedPaths, CommonNeighbours, Jaccard, AdamicAdar, ResourceAllocation and "
+        "PreferentialAttachment; differences are from the first "
+        "(default: ROCS and every baseline that suits the network)",
     )
     parser.add_argument(
         "--out",
@@ -47,7 +48,7 @@ def add_parser(subparsers: Any) -> None:
         help="the folder to write to (default: NAME_study here, for a network NAME.csv)",
     )
     parser.add_argument(
-        "--k", metavar="N", type=int, help="for precision at k (default: test links)"
+        "--k", metavar="N", type=int, help="for precision and hits at k (default: test links; 10)"
     )
     parser.add_argument("--quiet", action="store_true", help="show no progress bar")
     add_network_arguments(parser)
@@ -56,14 +57,20 @@ def add_parser(subparsers: Any) -> None:
     kinds = group.add_mutually_exclusive_group()
     kinds.add_argument(
         "--holdout",
-        choices=("pairs", "edges", "rows", "columns"),
-        help="random pairs (the default); edges and as many non-edges, for large networks; or "
-        "all pairs of some row or column nodes",
+        choices=("pairs", "edges", "absent", "rows", "columns"),
+        help="random pairs (the default); edges and as many non-edges, for large networks; "
+        "links made absent, among all absent pairs; or all pairs of some row or column nodes",
     )
     kinds.add_argument("--folds", metavar="N", type=int, help="k-fold cross-validation of pairs")
     kinds.add_argument("--test-pairs", metavar="FILE", help="your own pairs to hide")
     group.add_argument(
         "--fraction", metavar="F", type=float, help="the share hidden (default: 0.1; nodes: 0.15)"
+    )
+    group.add_argument(
+        "--hard-negatives",
+        metavar="N",
+        type=int,
+        help="with --holdout absent, test only the N nearest non-links of each hidden link's ends",
     )
     group.add_argument("--repeats", metavar="N", type=int, default=3, help="(default: 3)")
     group.add_argument("--seed", metavar="N", type=int, default=0, help="(default: 0)")
@@ -123,6 +130,10 @@ def _holdout(args: argparse.Namespace, network: "Network") -> "Holdout":
     share = {} if args.fraction is None else {"fraction": args.fraction}
     if share and (args.test_pairs or args.folds is not None):
         raise ValueError("--fraction does not apply to --folds or --test-pairs.")
+    if args.holdout == "absent":
+        return holdouts.AbsentLinks(hard_negatives=args.hard_negatives, **share)
+    if args.hard_negatives is not None:
+        raise ValueError("--hard-negatives needs --holdout absent.")
     if args.test_pairs:
         return holdouts.GivenPairs(read_pairs(args.test_pairs, network.rows, network.columns))
     if args.folds is not None:

@@ -3,6 +3,8 @@
 import json
 import math
 import os
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -20,8 +22,8 @@ from rocs_ppl.gibbs.chain import ChainState
 from rocs_ppl.posterior.record import Record
 from rocs_ppl.posterior.samples import Samples
 
-FORMAT = "rocs_ppl fit"
-FORMAT_VERSION = 2
+FIT, PREDICTOR = "rocs_ppl fit", "rocs_ppl predictor"
+VERSIONS = {FIT: 2, PREDICTOR: 1}
 
 _HDF5_SIGNATURE = b"\x89HDF\r\n\x1a\n"
 _MOST_COMPRESSION = 1100  # deflate reaches 1,032 to 1
@@ -38,27 +40,43 @@ class Contents(NamedTuple):
 
 def write(contents: Contents, path: str | os.PathLike[str]) -> None:
     """Write a fit atomically."""
+    with creating(path, FIT, contents.network) as file:
+        write_draws(file, *contents[1:])
+
+
+@contextmanager
+def creating(path: str | os.PathLike[str], form: str, network: Network) -> Iterator[Any]:
+    """Give a file that holds the network, and replaces ``path`` if the block ends well."""
     import h5netcdf
 
-    network, samples, record, states = contents
     with atomic_buffer(path) as buffer, h5netcdf.File(buffer, "w") as file:
-        file.attrs.update(format=FORMAT, format_version=FORMAT_VERSION, kind=network.kind)
-        file.attrs.update(link=samples.link, record=json.dumps(record._asdict()))
+        file.attrs.update(format=form, format_version=VERSIONS[form], kind=network.kind)
         _write_network(file.create_group("network"), network)
-        group = file.create_group("draws")
-        _write_parameters(group, samples.packed, ("chain", "draw"))
-        _put(group, "log_lik", samples.log_lik, ("chain", "draw"))
-        for name, values in samples.counts.items():
-            _put(group, f"counts_{name}", values, ("chain", "draw", "accepted_or_made"))
-        for chain, state in enumerate(states):
-            group = file.create_group(f"state_{chain}")
-            _write_parameters(group, state.params, ())
-            for name in _STATE_FIELDS:
-                _put(group, name, getattr(state, name))
+        yield file
+
+
+def write_draws(file: Any, samples: Samples, record: Record, states: list[ChainState]) -> None:
+    """Add all of a fit but its network."""
+    file.attrs.update(link=samples.link, record=json.dumps(record._asdict()))
+    group = file.create_group("draws")
+    _write_parameters(group, samples.packed, ("chain", "draw"))
+    put(group, "log_lik", samples.log_lik, ("chain", "draw"))
+    for name, values in samples.counts.items():
+        put(group, f"counts_{name}", values, ("chain", "draw", "accepted_or_made"))
+    for chain, state in enumerate(states):
+        group = file.create_group(f"state_{chain}")
+        _write_parameters(group, state.params, ())
+        for name in _STATE_FIELDS:
+            put(group, name, getattr(state, name))
 
 
 def read(path: str | os.PathLike[str]) -> Contents:
     """Read a fit whole, and close the file."""
+    return read_with(path, {FIT: read_contents})
+
+
+def read_with(path: str | os.PathLike[str], readers: Mapping[str, Callable[[Any], Any]]) -> Any:
+    """Return what the reader for the file's format makes of it, and close the file."""
     import h5netcdf
 
     foreign = f"{path} is not a saved rocs_ppl fit."
@@ -68,15 +86,15 @@ def read(path: str | os.PathLike[str]) -> Contents:
         raise ValueError(foreign if start else f"{foreign} It is empty.")
     try:
         with h5netcdf.File(os.fspath(path), "r") as file:
-            ours = str(file.attrs.get("format")) == FORMAT
-            version = int(file.attrs["format_version"]) if ours else None
-            if version in (1, FORMAT_VERSION):
+            ours = (form := str(file.attrs.get("format"))) in readers
+            version = int(file.attrs["format_version"]) if ours else 0
+            if ours and 1 <= version <= VERSIONS[form]:
                 _check_claimed_size(file, Path(path).stat().st_size)
-                return _read_contents(file)
+                return readers[form](file)
     except (OSError, LookupError, ValueError, TypeError, RuntimeError) as error:
         raise ValueError(f"{path} is truncated or damaged: {error}") from error
     raise ValueError(
-        f"{path} has format version {version}, and this rocs_ppl reads up to {FORMAT_VERSION}. "
+        f"{path} has format version {version}, and this rocs_ppl reads up to {VERSIONS[form]}. "
         "Upgrade rocs_ppl to load it."
         if ours
         else foreign
@@ -89,16 +107,17 @@ def _check_claimed_size(file: Any, num_bytes: int) -> None:
         raise ValueError("it claims more values than it can hold.")
 
 
-def _read_contents(file: Any) -> Contents:
+def read_contents(file: Any) -> Contents:
+    """Read the fit in an open file."""
     record = Record(**json.loads(file.attrs["record"]))
-    network = _read_network(_arrays(file["network"]), file.attrs["kind"])
-    draws = _arrays(file["draws"])
+    network = read_network(file)
+    draws = arrays_of(file["draws"])
     link, counts = family_named(file.attrs["link"]).name, _prefixed(draws, "counts_")
     packed = _read_parameters(draws)
     samples = Samples(link, packed, draws["log_lik"], network.covariate_values, counts)
     states = []
     for chain in range(samples.shape[0]):
-        arrays = _arrays(file[f"state_{chain}"])
+        arrays = arrays_of(file[f"state_{chain}"])
         arrays["filled"] = np.asarray(arrays["filled"].any())  # format 1 has one for each side
         states.append(ChainState(_read_parameters(arrays), *(arrays[n] for n in _STATE_FIELDS)))
     sizes = tuple(samples.packed.sides[end].relevant.shape[-1] for end in (0, -1))
@@ -108,24 +127,26 @@ def _read_contents(file: Any) -> Contents:
 
 
 def _write_network(group: Any, network: Network) -> None:
-    _put(group, "links", network.links, ("link", "end"))
-    _put(group, "unknown", network.unknown, ("unknown_pair", "end"))
+    put(group, "links", network.links, ("link", "end"))
+    put(group, "unknown", network.unknown, ("unknown_pair", "end"))
     if network.covariates is not None:
         names, values, *moments = network.covariates
-        _put(group, "covariate_names", np.frombuffer(json.dumps(names).encode(), np.uint8))
-        _put(group, "covariates", values, ("covariate", "row", "column"))
-        _put(group, "covariate_moments", moments, ("moment", "covariate"))
+        put(group, "covariate_names", np.frombuffer(json.dumps(names).encode(), np.uint8))
+        put(group, "covariates", values, ("covariate", "row", "column"))
+        put(group, "covariate_moments", moments, ("moment", "covariate"))
     sides = zip((network.rows, network.columns), network.similarities, strict=False)
     for side, (nodes, similarity) in enumerate(sides):
-        _put(group, f"nodes_{side}", np.frombuffer(nodes.to_json().encode(), np.uint8))
+        put(group, f"nodes_{side}", np.frombuffer(nodes.to_json().encode(), np.uint8))
         if isinstance(similarity, np.ndarray):
-            _put(group, f"similarity_{side}", similarity, (f"node_{side}", f"other_node_{side}"))
+            put(group, f"similarity_{side}", similarity, (f"node_{side}", f"other_node_{side}"))
         elif similarity is not None:
             for part in ("data", "indices", "indptr"):
-                _put(group, f"similarity_{side}_{part}", getattr(similarity, part))
+                put(group, f"similarity_{side}_{part}", getattr(similarity, part))
 
 
-def _read_network(arrays: dict[str, Any], kind: Any) -> Network:
+def read_network(file: Any) -> Network:
+    """Read the network in an open file."""
+    arrays, kind = arrays_of(file["network"]), file.attrs["kind"]
     sides, similarities = [], []
     for side in range(2 if kind == "bipartite" else 1):
         sides.append(NodeIndex.from_json(arrays[f"nodes_{side}"].tobytes().decode()))
@@ -146,14 +167,14 @@ def _write_parameters(group: Any, params: Any, axes: tuple[str, ...]) -> None:
     for index, side in enumerate(params.sides):
         for name, values in side._asdict().items():
             if values is not None:
-                _put(group, f"{name}_{index}", values, (*axes, f"node_{index}", "slot_byte"))
+                put(group, f"{name}_{index}", values, (*axes, f"node_{index}", "slot_byte"))
     for index, values in enumerate(params.effects):
         node = f"node_{min(index, len(params.sides) - 1)}"
-        _put(group, f"effects_{index}", values, (*axes, node))
-    _put(group, "weights", params.weights, (*axes, "slot", "target_slot"))
-    _put(group, "intercept", params.intercept, axes)
+        put(group, f"effects_{index}", values, (*axes, node))
+    put(group, "weights", params.weights, (*axes, "slot", "target_slot"))
+    put(group, "intercept", params.intercept, axes)
     for name, values in params.hyper.items():
-        _put(group, f"hyper_{name}", values, axes)
+        put(group, f"hyper_{name}", values, axes)
 
 
 def _read_parameters(arrays: dict[str, Any]) -> Parameters:
@@ -170,7 +191,7 @@ def _prefixed(arrays: dict[str, Any], prefix: str) -> dict[str, Any]:
     return {name.removeprefix(prefix): x for name, x in arrays.items() if name.startswith(prefix)}
 
 
-def _put(group: Any, name: str, values: Any, axes: tuple[str, ...] = ()) -> None:
+def put(group: Any, name: str, values: Any, axes: tuple[str, ...] = ()) -> None:
     """Write an array. Axes beyond those named take the array's name; spare names are ignored."""
     values = np.asarray(jax.device_get(values))
     axes = (*axes, *(f"{name}_axis_{axis}" for axis in range(len(axes), values.ndim)))
@@ -188,7 +209,7 @@ def _put(group: Any, name: str, values: Any, axes: tuple[str, ...] = ()) -> None
         variable.attrs["dtype"] = "bool"
 
 
-def _arrays(group: Any) -> dict[str, Any]:
+def arrays_of(group: Any) -> dict[str, Any]:
     return {
         name: np.asarray(variable[...], bool if "dtype" in variable.attrs else None)
         for name, variable in group.variables.items()

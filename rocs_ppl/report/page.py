@@ -1,4 +1,4 @@
-"""The report's sections, and the page around them."""
+"""The sections of a fit's report."""
 
 import os
 from typing import TYPE_CHECKING
@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 
 from rocs_ppl import markup
-from rocs_ppl.data.files import atomic_write
 from rocs_ppl.plots.arrangement import Arrangement, arrange, by_side
 from rocs_ppl.posterior import wording
 from rocs_ppl.report import drawings
+from rocs_ppl.report.document import section, write_page
 
 if TYPE_CHECKING:
     from rocs_ppl.posterior.fit import Fit
@@ -18,21 +18,6 @@ if TYPE_CHECKING:
 _LINKS = 20
 _CLUSTERS = 40
 _NAMES = 8
-
-_POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
-_STYLE = """
-body { font: 15px/1.5 system-ui, sans-serif; color: #1c2430; background: white;
-  max-width: 50em; margin: 2em auto; padding: 0 1em; overflow-wrap: anywhere }
-h1 { font-size: 1.6em; margin-bottom: 0.4em }
-h2 { font-size: 1.15em; margin: 1.8em 0 0.4em; border-bottom: 1px solid #d5d8dc }
-svg { font-size: 12px; fill: #1c2430 }
-image { image-rendering: pixelated }
-table { border-collapse: collapse; margin: 0.8em 0; font-variant-numeric: tabular-nums }
-th, td { padding: 0.15em 0.6em; border-bottom: 1px solid #eceef0; vertical-align: top }
-th, td[style*=right] { white-space: nowrap }
-summary { cursor: pointer }
-.traces { display: grid; grid-template-columns: repeat(auto-fit, minmax(18em, 1fr)) }
-"""
 
 
 def write_report(
@@ -54,21 +39,10 @@ def write_report(
     sides = arrange(fit, fit.network)
     nouns = ["nodes"] if len(sides) == 1 else ["row nodes", "column nodes"]
     lines = wording.paragraphs(fit.record, fit.link, repr(fit.network), fit.summary())
-    body = [f"<h1>{markup.text(title)}</h1>", markup.paragraphs(lines), _matrix(fit, sides)]
+    body = [markup.paragraphs(lines), _matrix(fit, sides)]
     body += map(_clusters, sides, by_side(fit.cluster_table()), nouns)
     body += _links(fit.top_links(_LINKS) if links is None else links), _chains(fit)
-    head = (
-        '<meta charset="utf-8"><meta name="viewport" content="width=device-width">'
-        f'<meta http-equiv="Content-Security-Policy" content="{_POLICY}">'
-        f"<title>{markup.text(title)}</title><style>{_STYLE}</style>"
-    )
-    page = "\n".join(['<!doctype html><html lang="en">', head, "<body>", *body, "</body></html>\n"])
-    with atomic_write(path) as temporary:
-        temporary.write_text(page, encoding="utf-8")
-
-
-def _section(heading: str, note: str, *parts: str) -> str:
-    return f"<h2>{markup.text(heading)}</h2>{markup.paragraphs([note])}{''.join(parts)}"
+    write_page(title, body, path)
 
 
 def _matrix(fit: "Fit", sides: list[Arrangement]) -> str:
@@ -78,13 +52,13 @@ def _matrix(fit: "Fit", sides: list[Arrangement]) -> str:
     )
     note += " Unknown pairs are orange." * bool(len(fit.network.unknown))
     picture = drawings.adjacency(fit.network, sides[0], sides[-1])
-    return _section("The network, ordered by cluster", note, picture)
+    return section("The network, ordered by cluster", note, picture)
 
 
 def _clusters(side: Arrangement, described: pd.DataFrame, noun: str) -> str:
     heading, count = f"Clusters of {noun}", len(side.cluster_order)
     if not count:
-        return _section(heading, "None holds across the draws.", _noise(side))
+        return section(heading, "None holds across the draws.", _noise(side))
     rows = [
         (
             f"{row.Index}{' (tentative)' * bool(row.tentative)}",
@@ -110,7 +84,7 @@ def _clusters(side: Arrangement, described: pd.DataFrame, noun: str) -> str:
     table = markup.table(header, rows)
     rest = [f"These are the {_CLUSTERS} largest of {count:,}."] * (count > _CLUSTERS)
     picture = drawings.memberships(side)
-    return _section(heading, note, picture, table, markup.paragraphs(rest), _noise(side))
+    return section(heading, note, picture, table, markup.paragraphs(rest), _noise(side))
 
 
 def _noise(side: Arrangement) -> str:
@@ -129,14 +103,14 @@ def _links(links: pd.DataFrame) -> str:
         for source, target, *numbers in links.head(_LINKS).itertuples(index=False)
     ]
     note = "Among the pairs that are absent or unknown, with a credible interval."
-    return _section("The likeliest links", note, markup.table(list(links.columns), rows))
+    return section("The likeliest links", note, markup.table(list(links.columns), rows))
 
 
 def _chains(fit: "Fit") -> str:
     scalars = fit.scalars()
     traces = "".join(drawings.trace(name, scalars[name]) for name in scalars)
     table = markup.frame(fit.diagnostics())
-    return _section(
+    return section(
         "The chains",
         "Each colour is a chain. Chains that agree cover the same band, and show no trend.",
         f'<div class="traces">{traces}</div>',

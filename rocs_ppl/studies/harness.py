@@ -15,7 +15,7 @@ from rocs_ppl.arguments import check_count
 from rocs_ppl.data.network import Network, as_network
 from rocs_ppl.studies.cache import RunCache, hash_split
 from rocs_ppl.studies.holdouts import GivenPairs, Holdout, RandomPairs, Split
-from rocs_ppl.studies.metrics import METRICS, PROBABILITY_METRICS, link_metrics
+from rocs_ppl.studies.metrics import METRICS, PROBABILITY_METRICS
 from rocs_ppl.studies.runs import Method, Outcome, Run, derive_seed, options_for
 from rocs_ppl.studies.study import Study
 from rocs_ppl.studies.workers import run_all
@@ -55,7 +55,7 @@ def evaluate(
     Parameters
     ----------
     network : Network, graph or matrix
-        The whole network. Methods see only copies in which the test pairs are unknown.
+        The whole network. Methods see only copies that lack the test links.
     methods : dict from name to method, or list of methods
         Objects whose ``fit(network)`` returns something with ``predict(pairs)``. A ``fit`` that
         names ``seed`` gets one for each split, and one that names ``progress`` gets False.
@@ -64,7 +64,7 @@ def evaluate(
     repeats, seed : int
         The hold-out is drawn with the seeds ``seed``, ``seed + 1``, ..., ``repeats`` in all.
     k : int, optional
-        For ``precision_at_k``. By default, the number of test links.
+        For ``precision_at_k`` and ``hits_at_k``. By default, the number of test links and 10.
     fit_options : mapping, optional
         More keywords, such as ``num_warmup``, for each ``fit`` that names them.
     record : callable, optional
@@ -168,7 +168,7 @@ def _tabulate(tasks: list[_Task], k: int | None) -> Study:
     for task in tasks:
         labels, result = task.split.labels, task.result
         if isinstance(result, Outcome):
-            scores = link_metrics(labels, result.scores, k=k, is_probability=result.is_probability)
+            scores = task.split.score(result.scores, k, result.is_probability)
             row, failure = {**scores, "seconds": result.seconds}, ""
             row |= {name: value for name, value in result.records.items() if name not in row}
         else:

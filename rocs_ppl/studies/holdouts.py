@@ -1,7 +1,8 @@
 """Ways to hide part of a network from the methods under test.
 
 A hold-out's ``splits(network, seed)`` gives a list of :class:`Split`. Test pairs become unknown in
-the training network, links and non-links alike, and the network keeps its shape.
+the training network, links and non-links alike, or under `AbsentLinks` absent. The network keeps
+its shape.
 """
 
 from collections.abc import Hashable, Iterable
@@ -13,9 +14,21 @@ import numpy as np
 from rocs_ppl.arguments import check_count, check_fraction
 from rocs_ppl.data.kinds import Side, end_of
 from rocs_ppl.data.network import Network
+from rocs_ppl.stacking.graph import with_links
+from rocs_ppl.studies import negatives
+from rocs_ppl.studies.metrics import link_metrics
 from rocs_ppl.studies.pair_codes import PairCodes
 
-__all__ = ["GivenPairs", "Holdout", "KFold", "NewNodes", "RandomPairs", "SampledEdges", "Split"]
+__all__ = [
+    "AbsentLinks",
+    "GivenPairs",
+    "Holdout",
+    "KFold",
+    "NewNodes",
+    "RandomPairs",
+    "SampledEdges",
+    "Split",
+]
 
 MAX_TEST_PAIRS = 10_000_000
 
@@ -27,23 +40,37 @@ class Split:
     Attributes
     ----------
     train : Network
-        The network with every test pair unknown.
+        The network with every test pair unknown, or every one absent.
     rows, columns : numpy.ndarray
         Positions of the test pairs, in row order: their order says nothing about their labels.
     labels : numpy.ndarray
         Whether each test pair is a link.
+    weights : numpy.ndarray or None
+        If the test pairs are a sample, how many pairs each stands for.
     """
 
     train: Network
     rows: np.ndarray
     columns: np.ndarray
     labels: np.ndarray
+    weights: np.ndarray | None = None
 
     @property
     def pairs(self) -> list[tuple[Hashable, Hashable]]:
         """The test pairs by node name, as ``predict`` takes them."""
         sources, targets = self.train.rows.index[self.rows], self.train.columns.index[self.columns]
         return list(zip(sources.tolist(), targets.tolist(), strict=True))
+
+    def score(
+        self, scores: np.ndarray, k: int | None = None, is_probability: bool = True
+    ) -> dict[str, float]:
+        """The `link_metrics` of predictions for `pairs`, with links ranked node by node."""
+        # A node's list as a target is apart from its list as a source, if links have direction.
+        offset = self.train.shape[0] * (self.train.kind != "undirected")
+        ends = np.array([self.rows, self.columns + offset])
+        return link_metrics(
+            self.labels, scores, k=k, is_probability=is_probability, weights=self.weights, ends=ends
+        )
 
 
 class Holdout(Protocol):
@@ -110,7 +137,7 @@ class SampledEdges:
         """Return one split."""
         codes = PairCodes(network)
         links = np.sort(codes.encode(*network.links.T))
-        taken = np.sort(np.concatenate([links, codes.encode(*network.unknown.T)]))
+        taken = negatives.settled(network)
         size, num_non_links = round(self.fraction * len(links)), codes.count - len(taken)
         if size > num_non_links:
             raise ValueError(
@@ -119,10 +146,50 @@ class SampledEdges:
             )
         rng = np.random.default_rng(seed)
         test_links = rng.choice(links, size, replace=False)
-        ranks = rng.choice(num_non_links, size, replace=False)
-        # The code of the r-th non-link is r plus the number of taken codes before it.
-        non_links = ranks + np.searchsorted(taken - np.arange(len(taken)), ranks, side="right")
+        non_links = negatives.draw_others(taken, codes.count, size, rng)
         return [_hide(network, np.concatenate([test_links, non_links]))]
+
+
+@dataclass(frozen=True)
+class AbsentLinks:
+    """Make ``fraction`` of the links absent, as undiscovered links are, and rank all absent pairs.
+
+    Average precision is then over all pairs. In a large network a weighted sample stands for the
+    non-links. With ``hard_negatives``, they are instead that many for each end of a hidden link:
+    its nearest by resource allocation in the training network.
+    """
+
+    fraction: float = 0.1
+    hard_negatives: int | None = None
+
+    def __post_init__(self) -> None:
+        check_fraction("fraction", self.fraction)
+        if self.hard_negatives is not None:
+            check_count("hard_negatives", self.hard_negatives, 1)
+
+    def splits(self, network: Network, seed: int = 0) -> list[Split]:
+        """Return one split."""
+        size = round(self.fraction * network.num_edges)
+        if not size:
+            raise ValueError("The hold-out hides no link. Hide a larger share of the network.")
+        chosen = np.random.default_rng(seed).choice(network.num_edges, size, replace=False)
+        return [self.hiding(network, network.links[chosen], seed)]
+
+    def hiding(self, network: Network, links: np.ndarray, seed: int = 0) -> Split:
+        """Return the split that hides these links, which are pairs of positions."""
+        codes, rng = PairCodes(network), np.random.default_rng([seed, 1])
+        ends = np.vstack([links, links[:, ::-1]]) if _is_mutual(network) else links
+        is_hidden = np.isin(codes.encode(*network.links.T), codes.encode(*ends.T))
+        train, hidden = with_links(network, network.links[~is_hidden]), network.links[is_hidden]
+        if self.hard_negatives is None:
+            others, weights = negatives.standing_for_all(network, train, rng)
+        else:
+            others = negatives.hard_for_ends(network, train, hidden, self.hard_negatives, rng)
+            weights = np.ones(len(others))
+        test = np.append(codes.encode(*hidden.T), others)
+        _check_size(len(test))
+        order, weights = np.argsort(test), np.append(np.ones(len(hidden)), weights)
+        return Split(train, *codes.decode(test[order]), order < len(hidden), weights[order])
 
 
 @dataclass(frozen=True)

@@ -65,7 +65,7 @@ def test_everything_survives_saving(tmp_path_factory, names, kind, link, shape, 
 
 
 def test_format_version_2_keeps_its_layout(saved):
-    """Saved fits outlive releases: a change here needs a new FORMAT_VERSION."""
+    """Saved fits outlive releases: a change here needs a new format version."""
     with xr.open_datatree(saved, engine="h5netcdf") as tree:
         assert (tree.format, tree.format_version) == ("rocs_ppl fit", 2)
         assert set(tree.attrs) == {"format", "format_version", "kind", "link", "record"}

@@ -141,6 +141,8 @@ def test_the_standard_set_suits_the_network(random_network):
         "KPMF",
         "NRLMF",
         "KLNMF",
+        "StackedPaths",
+        "BoostedPaths",
         "PreferentialAttachment",
     ]
     with pytest.raises(ValueError, match="BCD is not a baseline for bipartite"):
@@ -148,7 +150,7 @@ def test_the_standard_set_suits_the_network(random_network):
     with pytest.raises(ValueError, match="not defined for a bipartite"):
         baselines.Jaccard().fit(two_sided)
     large = rp.datasets.planted(20_000, 1000, 5).network
-    assert not {"KPMF", "BCD", "NRLMF"} & set(baselines.standard(large))
+    assert not {"KPMF", "BCD", "NRLMF", "BoostedPaths"} & set(baselines.standard(large))
     with pytest.raises(ValueError, match="up to 10,000 nodes"):
         baselines.KPMF().fit(large)
 

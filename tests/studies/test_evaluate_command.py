@@ -19,6 +19,7 @@ def rocs(blocks, tmp_path, monkeypatch):
         ("", None),
         ("--jobs 2", None),
         ("--holdout edges --fraction 0.2", rp.holdouts.SampledEdges(0.2)),
+        ("--holdout absent --hard-negatives 4", rp.holdouts.AbsentLinks(hard_negatives=4)),
         ("--holdout rows", rp.holdouts.NewNodes()),
         ("--folds 3", rp.holdouts.KFold(3)),
     ],

@@ -36,7 +36,9 @@ def test_a_study_is_a_tidy_frame_of_the_holdouts_splits(blocks):
     split = KFold(3).splits(blocks.network, seed=6)[2]
     scores = HEURISTICS[0].fit(split.train).predict(split.pairs)
     row = study.set_index(["method", "repeat", "fold"]).loc["Jaccard", 1, 2]
-    expected = rp.link_metrics(split.labels, scores, k=4, is_probability=False)
+    expected = rp.link_metrics(
+        split.labels, scores, k=4, is_probability=False, ends=[split.rows, split.columns]
+    )
     assert row[list(expected)].to_dict() == pytest.approx(expected, nan_ok=True)
     assert row["test_links"] + row["train_links"] == blocks.network.num_edges
 

@@ -15,6 +15,8 @@ def test_link_metrics_by_hand():
             "auc": 3 / 4,
             "average_precision": (1 + 2 / 3) / 2,
             "precision_at_k": 1 / 2,
+            "hits_at_k": 1,
+            "mrr": (1 + 1 / 2) / 2,
             "error_rate": 1 / 2,
             "log_loss": -np.log([0.9, 0.4, 0.4, 0.8]).mean(),
             "brier": (0.01 + 0.36 + 0.36 + 0.04) / 4,
@@ -67,3 +69,19 @@ def test_cluster_scores_refuse_what_is_not_a_cover():
         rp.best_match_f1({"ann": "red"}, [{"ann"}])
     with pytest.raises(ValueError, match="not among the nodes"):
         rp.overlapping_nmi([{1}], [{9}], nodes=[1, 2])
+
+
+def test_a_link_is_ranked_among_the_non_links_of_each_end():
+    ends = [[0, 0, 0, 1, 5], [1, 2, 3, 4, 6]]
+    scores = rp.link_metrics([1, 0, 0, 0, 0], [5, 9, 5, 1, 9], k=2, ends=ends)
+    # It is second or third for node 0, and first for node 1.
+    assert scores["mrr"] == pytest.approx(((1 / 2 + 1 / 3) / 2 + 1) / 2)
+    assert scores["hits_at_k"] == pytest.approx((1 / 2 + 1) / 2)
+
+
+def test_a_weight_counts_as_that_many_copies():
+    rng = np.random.default_rng(0)
+    labels, scores = rng.random(60) < 0.3, rng.integers(1, 10, size=60) / 10
+    weights = np.where(labels, 1, rng.integers(1, 4, size=60))
+    copies = rp.link_metrics(labels.repeat(weights), scores.repeat(weights))
+    assert rp.link_metrics(labels, scores, weights=weights) == pytest.approx(copies)

@@ -1,4 +1,5 @@
 from .bcd import BCD as BCD
+from .boosted import BoostedPaths as BoostedPaths
 from .catalogue import standard as standard
 from .heuristics import AdamicAdar as AdamicAdar
 from .heuristics import CommonNeighbours as CommonNeighbours
@@ -9,4 +10,5 @@ from .kpmf import KPMF as KPMF
 from .nmf import KLNMF as KLNMF
 from .nmf import OCNMF as OCNMF
 from .nrlmf import NRLMF as NRLMF
+from .stacked import StackedPaths as StackedPaths
 from .tuned import Tuned as Tuned

@@ -6,10 +6,10 @@ import numpy as np
 from scipy.special import betainc, betaincinv, betaln, expit, logit
 
 from rocs_ppl.data.network import Network
+from rocs_ppl.stacking.threads import on_one_thread
 from rocs_ppl.studies.baselines.fits import (
     ClusterScorer,
     dense_observations,
-    on_one_thread,
     refuse_bipartite,
     require_positive,
 )
@@ -41,7 +41,7 @@ class BCD:
     def __post_init__(self) -> None:
         require_positive(self, "alpha", "num_chains", "num_sweeps")
 
-    @on_one_thread
+    @on_one_thread()
     def fit(self, network: Network, seed: int = 0) -> ClusterScorer:
         """Return a scorer of posterior mean link probabilities, with the last partition drawn."""
         refuse_bipartite(network, "BCD")

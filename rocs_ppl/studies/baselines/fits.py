@@ -4,17 +4,12 @@ from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass
 
 import numpy as np
-import scipy.linalg  # noqa: F401  (loads SciPy's own BLAS, for the controller to find)
-from threadpoolctl import ThreadpoolController
 
 from rocs_ppl.data.network import Network
+from rocs_ppl.stacking.products import row_products
 
 MAX_DENSE_NODES = 10_000
 _PAIRS_PER_BLOCK = 2**15
-
-# On a busy machine, BLAS threads that wait for each other made these small products up to a
-# hundred times slower. Executors spread whole runs over the cores instead.
-on_one_thread = ThreadpoolController().wrap(limits=1, user_api="blas")
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,27 +52,19 @@ def factor_products(
     return products
 
 
-def row_products(
-    left: np.ndarray, right: np.ndarray, rows: np.ndarray, columns: np.ndarray
-) -> np.ndarray:
-    """Return ``(left @ right.T)[rows, columns]`` without forming the matrix."""
-    products = np.empty(len(rows), dtype=left.dtype)
-    # Small blocks keep the gathered rows in the processor's cache.
-    for start in range(0, len(rows), 4096):
-        block = slice(start, start + 4096)
-        gathered = left.take(rows[block], axis=0), right.take(columns[block], axis=0)
-        np.einsum("pk,pk->p", *gathered, out=products[block])
-    return products
-
-
-def dense_observations(network: Network, method: str) -> tuple[np.ndarray, np.ndarray]:
-    """Return the 0/1 matrices of links and of known pairs. A node's pair with itself is unknown."""
+def check_dense_size(network: Network, method: str) -> None:
+    """Raise if the network is too large for a method whose cost follows the pairs."""
     # The longer side decides, because each side's similarity is dense too.
     if max(network.shape) > MAX_DENSE_NODES:
         raise ValueError(
             f"{method} works on dense matrices and takes up to {MAX_DENSE_NODES:,} nodes a side, "
             f"not {max(network.shape):,}. KLNMF and the heuristics stay sparse."
         )
+
+
+def dense_observations(network: Network, method: str) -> tuple[np.ndarray, np.ndarray]:
+    """Return the 0/1 matrices of links and of known pairs. A node's pair with itself is unknown."""
+    check_dense_size(network, method)
     adjacency = network.adjacency()
     return (adjacency == 1).astype(float), np.isfinite(adjacency).astype(float)
 

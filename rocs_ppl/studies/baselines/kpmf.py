@@ -6,11 +6,11 @@ import numpy as np
 from scipy.optimize import minimize
 
 from rocs_ppl.data.network import Network
+from rocs_ppl.stacking.threads import on_one_thread
 from rocs_ppl.studies.baselines.fits import (
     Scorer,
     dense_observations,
     factor_products,
-    on_one_thread,
     require_positive,
 )
 from rocs_ppl.studies.baselines.neighbours import neighbour_laplacian, similarity_by_side
@@ -55,7 +55,7 @@ class KPMF:
             "smoothing": (0.0, 0.3, 2.0, 10.0) if has_similarity else (0.0,),
         }
 
-    @on_one_thread
+    @on_one_thread()
     def fit(self, network: Network, seed: int = 0) -> Scorer:
         """Return a scorer of the regression's values, which may leave [0, 1]."""
         links, known = dense_observations(network, "KPMF")

@@ -7,13 +7,13 @@ import numpy as np
 from scipy import sparse
 
 from rocs_ppl.data.network import Network
+from rocs_ppl.stacking.products import row_products
 from rocs_ppl.studies.baselines.fits import (
     ClusterScorer,
     Scorer,
     factor_products,
     refuse_bipartite,
     require_positive,
-    row_products,
 )
 
 # Keeps factors clear of zero, which multiplication never leaves, and of slow subnormal numbers.

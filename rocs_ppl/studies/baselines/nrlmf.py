@@ -6,11 +6,11 @@ import numpy as np
 from scipy.special import expit
 
 from rocs_ppl.data.network import Network
+from rocs_ppl.stacking.threads import on_one_thread
 from rocs_ppl.studies.baselines.fits import (
     Scorer,
     dense_observations,
     factor_products,
-    on_one_thread,
     require_positive,
 )
 from rocs_ppl.studies.baselines.neighbours import (
@@ -70,7 +70,7 @@ class NRLMF:
         """Return the settings that :class:`Tuned` chooses among."""
         return {"ridge": (0.125, 0.5, 2.0, 8.0, 32.0)}
 
-    @on_one_thread
+    @on_one_thread()
     def fit(self, network: Network, seed: int = 0) -> Scorer:
         """Return a scorer of link probabilities."""
         links, _ = dense_observations(network, "NRLMF")

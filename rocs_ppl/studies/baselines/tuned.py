@@ -68,11 +68,14 @@ class Tuned:
             )
             for method in candidates
         ]
-        best = int(np.argmax([roc_auc_score(labels, candidate) for candidate in scores]))
+        weights = np.concatenate(
+            [np.ones(len(x.labels)) if x.weights is None else x.weights for x in splits]
+        )
+        best = int(np.argmax([roc_auc_score(labels, x, sample_weight=weights) for x in scores]))
         # No validation set can show a probability rarer than one of its pairs.
-        margin = max(0.5 / len(labels), 1e-8)
+        margin = max(0.5 / weights.sum(), 1e-8)
         calibration = IsotonicRegression(y_min=margin, y_max=1 - margin, out_of_bounds="clip")
-        calibration.fit(scores[best], labels)
+        calibration.fit(scores[best], labels, weights)
         return TunedFit(candidates[best], candidates[best].fit(network, **options), calibration)
 
     def _validation_splits(self, network: Network, seed: int) -> list[Split]:

@@ -1,0 +1,1 @@
+"""`LinkPredictor`: the stacked evidence joined with ROCS, with candidates and reasons."""

@@ -1,0 +1,1 @@
+"""Evidence for a link from paths and similarities, and a combination learned on hidden links."""

@@ -1,0 +1,96 @@
+"""Links hidden from the training network itself, and non-links to tell them from."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from rocs_ppl.stacking.evidence import Evidence
+from rocs_ppl.stacking.graph import NEW_BELOW, Graph
+
+_FOLDS, _MOST_ROUNDS = 10, 2
+_LEAST_LINKS, _MOST_LINKS = 6000, 16_000
+_WHOLLY_NEW_SHARE = 0.7
+
+
+class Examples(NamedTuple):
+    """Pairs, whether each is a hidden link, and their evidence in the graph that lacks those."""
+
+    rows: np.ndarray
+    columns: np.ndarray
+    labels: np.ndarray
+    table: np.ndarray
+    offsets: np.ndarray
+    """What to add to a label's log-odds in this sample, for those of a link in the network."""
+
+    def where(self, chosen: np.ndarray) -> "Examples":
+        return Examples(*(field[chosen] for field in self))
+
+
+class Fold(NamedTuple):
+    """A graph with some links hidden."""
+
+    graph: Graph
+    hidden: np.ndarray
+    """For each link of the whole network, whether it is."""
+    share: float
+    """Of all links, the share that the fold is meant to hide."""
+    lost: tuple[np.ndarray, np.ndarray] | None = None
+    """If it hides nodes: for each row and each column, the chance that a pair of it is hidden."""
+
+    def examples(self, whole: Graph, evidence: Evidence, rng: np.random.Generator) -> Examples:
+        """The hidden links, and pairs that are no links of the ``whole`` graph."""
+        rows, columns = evidence.draw(self.share if self.lost is None else 1, rng)
+        kept = whole.is_absent(rows, columns)
+        if self.lost is not None:
+            kept &= _are_lost(self.lost, rows, columns, rng)
+        links = whole.network.links[self.hidden]
+        rows, columns = np.append(links[:, 0], rows[kept]), np.append(links[:, 1], columns[kept])
+        table = evidence.table(rows, columns)
+        labels = np.arange(len(rows)) < len(links)
+        return Examples(rows, columns, labels, table, evidence.offsets(table))
+
+
+def link_folds(graph: Graph, rng: np.random.Generator) -> Iterator[Fold]:
+    """Folds that each make a tenth of the links absent, or less of a large network."""
+    num_links = graph.network.num_edges
+    for picks, (low, high) in _deal(num_links, num_links, rng):
+        hidden = (picks >= low) & (picks < high)
+        if hidden.any():
+            yield Fold(graph.without(hidden), hidden, hidden.mean())
+
+
+def node_folds(graph: Graph, rng: np.random.Generator) -> Iterator[Fold]:
+    """Folds that each make most or all pairs of a tenth of the nodes unknown."""
+    network, num_rows = graph.network, graph.network.shape[0]
+    for picks, (low, high) in _deal(len(graph.degrees), network.num_edges, rng):
+        shares = np.where(
+            rng.random(len(picks)) < _WHOLLY_NEW_SHARE, 1, 1 - NEW_BELOW * rng.random(len(picks))
+        )
+        shares *= (picks >= low) & (picks < high)
+        lost = shares[:num_rows], shares[graph.offset :]
+        hidden = _are_lost(lost, network.links[:, 0], network.links[:, 1], rng)
+        known = graph.known[0] * (1 - lost[0]), graph.known[1] * (1 - lost[1])
+        yield Fold(replace(graph.without(hidden), known=known), hidden, high - low, lost)
+
+
+def _deal(
+    num_items: int, num_links: int, rng: np.random.Generator
+) -> Iterator[tuple[np.ndarray, tuple[float, float]]]:
+    """Yield each item's place between 0 and 1, and a fold's range of places."""
+    width = min(1 / _FOLDS, _MOST_LINKS / num_links)
+    wanted = np.clip(num_links, _LEAST_LINKS, _MOST_LINKS) / (width * num_links)
+    for fold in range(min(round(wanted), _FOLDS * _MOST_ROUNDS)):
+        if not (place := fold % _FOLDS):
+            picks = (rng.permutation(num_items) + 0.5) / num_items
+        yield picks, (place * width, (place + 1) * width)
+
+
+def _are_lost(
+    lost: tuple[np.ndarray, np.ndarray],
+    rows: np.ndarray,
+    columns: np.ndarray,
+    rng: np.random.Generator,
+) -> np.ndarray:
+    return rng.random(len(rows)) < np.maximum(lost[0][rows], lost[1][columns])
