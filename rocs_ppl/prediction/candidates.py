@@ -26,7 +26,7 @@ def overall(evidence: Evidence, count: int) -> Pairs:
     graph = evidence.graph
     if _scores_all(graph, graph.num_pairs, count):
         return _open_pairs(graph, *np.indices(graph.network.shape, np.int32).reshape(2, -1))
-    most, found = max(_LEAST_OVERALL, _SURPLUS * count), []
+    most, found = max(_LEAST_OVERALL, _SURPLUS * count, graph.network.num_edges // 10), []
     # Links take their places in a product too, and an undirected pair takes two.
     room = 2 * (most + graph.network.num_edges)
     for left, right in _products(evidence, int(np.sqrt(room)) + 1):
@@ -72,8 +72,9 @@ def _products(
         yield left, right
         if graph.network.kind == "undirected" and whole_end is not None:
             yield right, left
-    if not graph.offset:  # nodes of few links, which share most of them
+    if not graph.offset:  # shared neighbours as they favour small nodes, and a hub with any node
         yield row_shares(graph.whole), row_shares(graph.whole)
+        yield scaled(graph.whole, graph.degrees), row_shares(graph.whole)
     if graph.network.kind == "directed":
         yield graph.links_back, scaled(sparse.eye_array(graph.network.shape[0]))
     degrees = [graph.links.sum(axis=axis)[None] + 1 for axis in (1, 0)]

@@ -9,8 +9,10 @@ import numpy as np
 from rocs_ppl.stacking.evidence import Evidence
 from rocs_ppl.stacking.graph import NEW_BELOW, Graph
 
-_FOLDS, _MOST_ROUNDS = 10, 2
-_LEAST_LINKS, _MOST_LINKS = 6000, 16_000
+# The less a fold hides, the more its graph is like the one on which predictions are made.
+_LEAST_FOLDS, _MOST_FOLDS, _LINKS_PER_FOLD = 10, 30, 100
+# Over all folds: the hidden links to aim for, and the links whose evidence is affordable.
+_LEAST_LINKS, _MOST_LINKS, _MOST_ROUNDS, _WORK = 6000, 16_000, 2, 300_000
 _WHOLLY_NEW_SHARE = 0.7
 
 
@@ -53,7 +55,7 @@ class Fold(NamedTuple):
 
 
 def link_folds(graph: Graph, rng: np.random.Generator) -> Iterator[Fold]:
-    """Folds that each make a tenth of the links absent, or less of a large network."""
+    """Folds that each make up to a tenth of the links absent."""
     num_links = graph.network.num_edges
     for picks, (low, high) in _deal(num_links, num_links, rng):
         hidden = (picks >= low) & (picks < high)
@@ -62,7 +64,7 @@ def link_folds(graph: Graph, rng: np.random.Generator) -> Iterator[Fold]:
 
 
 def node_folds(graph: Graph, rng: np.random.Generator) -> Iterator[Fold]:
-    """Folds that each make most or all pairs of a tenth of the nodes unknown."""
+    """Folds that each make most or all pairs of up to a tenth of the nodes unknown."""
     network, num_rows = graph.network, graph.network.shape[0]
     for picks, (low, high) in _deal(len(graph.degrees), network.num_edges, rng):
         shares = np.where(
@@ -79,10 +81,11 @@ def _deal(
     num_items: int, num_links: int, rng: np.random.Generator
 ) -> Iterator[tuple[np.ndarray, tuple[float, float]]]:
     """Yield each item's place between 0 and 1, and a fold's range of places."""
-    width = min(1 / _FOLDS, _MOST_LINKS / num_links)
-    wanted = np.clip(num_links, _LEAST_LINKS, _MOST_LINKS) / (width * num_links)
-    for fold in range(min(round(wanted), _FOLDS * _MOST_ROUNDS)):
-        if not (place := fold % _FOLDS):
+    per_round = int(np.clip(num_links / _LINKS_PER_FOLD, _LEAST_FOLDS, _MOST_FOLDS))
+    per_round = int(np.clip(_WORK / num_links, 2, per_round))
+    width = min(_MOST_LINKS / num_links, 1) / per_round
+    for fold in range(round(per_round * np.clip(_LEAST_LINKS / num_links, 1, _MOST_ROUNDS))):
+        if not (place := fold % per_round):
             picks = (rng.permutation(num_items) + 0.5) / num_items
         yield picks, (place * width, (place + 1) * width)
 

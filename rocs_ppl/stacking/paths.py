@@ -10,6 +10,7 @@ from rocs_ppl.stacking.products import (
     capped_product,
     inverse,
     row_lengths,
+    row_maxima,
     row_products,
     scaled,
     shared_entries,
@@ -44,6 +45,7 @@ class Paths:
         self._twins = _twins(graph)
         closed = self._allocation * links
         self._closure = closed.sum(axis=1) * inverse(degrees)
+        self._best_open = row_maxima(self._allocation - closed)
         self._of_nodes = [
             degrees,
             self._closure,
@@ -92,6 +94,8 @@ class Paths:
         shared = shared_entries(links, links, rows, columns)
         count = shared.sum(axis=1)
         yield kinds.SHARED, count
+        for nodes in rows, columns:
+            yield kinds.SHARED, shared @ inverse(degrees) * inverse(self._best_open[nodes])
         yield kinds.SHARED, shared @ inverse(degrees**2)
         yield kinds.SHARED, shared @ self._closure
         yield kinds.SHARED, count * inverse(degrees[rows] + degrees[columns] - count)

@@ -66,7 +66,7 @@ class Stack:
         examples = Examples(*map(np.concatenate, zip(*parts, strict=True)))
         distinct = np.unique(self.graph.keys(examples.rows, examples.columns)[examples.labels])
         rng = np.random.default_rng([self.seed, 2])
-        return Learner.fit(examples.table, examples.labels, len(distinct), rng)
+        return Learner.fit(examples, len(distinct), rng)
 
     def learner(self, for_new: bool) -> Learner:
         if for_new not in self.learners:
@@ -98,11 +98,11 @@ class Stack:
         pair = np.array([row]), np.array([column])
         for_new = bool(evidence.graph.has_new_end(*pair)[0])
         learner, (codes, names) = self.learner(for_new), pd.factorize(np.array(evidence.kinds))
-        start, goal = learner.squash(np.vstack([self._typical, evidence.table(*pair)]))
         forth = np.arange(len(names))
         turns = np.tile([*forth, *forth[::-1]], _STAIRS // 2)
         progress = np.cumsum(np.append(-1, turns)[:, None] == codes, axis=0) / _STAIRS
-        path = self._of_table(learner.unsquash(start + progress * (goal - start)), for_new)
+        table = learner.nets.between(self._typical, evidence.table(*pair)[0], progress)
+        path = self._of_table(table, for_new)
         return path[0], pd.Series(np.bincount(turns, np.diff(path)), names)
 
     def _of_table(self, table: np.ndarray, for_new: bool) -> np.ndarray:

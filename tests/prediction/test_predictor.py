@@ -46,7 +46,7 @@ def test_probabilities_match_the_share_of_absent_pairs_that_are_links(triangles)
 
 
 def test_a_random_graph_is_not_predictable():
-    (split,) = rp.holdouts.SampledEdges(0.2).splits(rp.Network(nx.gnm_random_graph(300, 2000, 0)))
+    (split,) = rp.holdouts.SampledEdges(0.4).splits(rp.Network(nx.gnm_random_graph(150, 1000, 0)))
     # With 400 links and 400 non-links, the standard error is .02.
     assert split.score(quick(split.train).predict(split.pairs))["auc"] == pytest.approx(
         0.5, abs=0.06
@@ -89,16 +89,15 @@ def test_the_baseline_is_the_predictor_without_rocs():
 
 def test_it_learns_direction_and_covariates():
     rng = np.random.default_rng(0)
-    affinity = rng.normal(size=(70, 70))
-    forward = np.triu(affinity > 1.3, 1)
-    network = rp.Network(forward | forward.T, directed=True, covariates={"affinity": affinity})
-    hidden = np.argwhere(forward)[:10].tolist() + np.argwhere(forward.T)[-10:].tolist()
-    fit = quick(network.hide(hidden))
-    assert fit.predict(hidden).min() > 0.5
-    reasons = fit.explain(*hidden[0])
-    weights = reasons.terms.groupby("evidence")["contribution"].sum()
-    assert set(weights.nlargest(2).index) == {"reverse link", "covariate affinity"}
-    assert f"affinity is {affinity[tuple(hidden[0])]:.4g}" in repr(reasons)
+    affinity = np.triu(rng.normal(size=(70, 70)), 1)
+    links = affinity > 1.3
+    network = rp.Network(links | links.T, directed=True, covariates={"affinity": affinity})
+    # Of one pair only the covariate tells, and of the other only the reverse link.
+    first, second = map(tuple, np.argwhere(affinity > 2)[:2])
+    fit = quick(network.hide([first, first[::-1], second[::-1]]))
+    assert fit.predict([first, second[::-1]]).min() > 0.5
+    assert f"affinity is {affinity[first]:.4g}" == fit.explain(*first).lines()[0][1]
+    assert "{} links to {}".format(*second) in fit.explain(*second[::-1]).in_brief(9)
     new = fit.predict_new(links=[3], covariates={"affinity": affinity[0]})
     assert (len(new), new[3]) == (70, 1)
 
@@ -125,11 +124,11 @@ def test_a_search_among_few_candidates_finds_the_same(triangles, binding_fit, mo
         with monkeypatch.context() as patch:
             for name, value in (
                 ("MOST_SCORED_WHOLE", 0),
-                ("_LEAST_OVERALL", 200),
+                ("_LEAST_OVERALL", 300),
                 ("_LEAST_FOR_NODE", 15),
             ):
                 patch.setattr(candidates, name, value)
-            assert len(candidates.overall(fit._stack.evidence, 30)[0]) < 1000
+            assert len(candidates.overall(fit._stack.evidence, 30)[0]) < 1500
             found = fit.top_links(**arguments)
         assert len(found) == len(whole)
         assert len(found.merge(whole, on=["source", "target"])) >= 0.9 * len(whole)
