@@ -21,13 +21,13 @@ _NODES = "node|vertex|user|item|person|actor|author|drug|compound|protein|gene|i
 NODE_WORD = re.compile(rf"({_NODES})?(id|name|symbol)?")
 _WORDS = [name for pair in END_NAMES for name in pair] + WEIGHT_NAMES + NODE_NAMES + LABEL_NAMES
 HEADER_WORD = re.compile(
-    rf"({_NODES}|row|column|ego|alter|origin|destination|head|tail|time|timestamp|"
-    rf"{'|'.join(word for word in _WORDS if len(word) > 1)})(id|name|node|s|[ab]|\d)?"
+    rf"({_NODES}|row|column|ego|alter|origin|destination|head|tail|time|timestamp|v\d|"
+    rf"{'|'.join(word for word in _WORDS if len(word) > 1)})(id|name|node|s|\d)?"
 )
 BOOKKEEPING = re.compile(r"ts?|(date)?time(stamp)?|date|year|day|key|index|edgeid|unnamed\d+")
 KIND_OF_EDGE = re.compile(r"(edge)?(type|kind)|layer|relation(ship)?|interaction|predicate")
 DISTANCE = re.compile(r".*(distance|length|cost).*|dist")
-DEFAULT_NAME = re.compile(r"(v|x|col|column)?\d+")
+DEFAULT_NAME = re.compile(r"(v|x|c|col|column)?\d+")
 
 GAPS = ["", "na", "n/a", "nan", "#n/a", "null", "none", "?", "-", "."]
 TRUTHS = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0}

@@ -31,6 +31,8 @@ seeded = settings(
     "text",
     [
         CLEAN,
+        CLEAN.replace("\n", "\r\n").encode("utf-16"),
+        ("\ufeff" + CLEAN).encode("utf-16-be"),
         "a b\r\nb a\r\nb c\r\nc b\r\nc d\r\nd c\r\nd d\r\na b",
         "# A graph, of sorts\n#FromNodeId\tToNodeId\na\tb\n\n% more\nb\tc\n#the last one\nc\td\n",
         "  a   b\n  b   c\n  c \t d\n",
@@ -96,6 +98,22 @@ def test_lookalikes_are_told_apart(write, links, text, expected):
         (CLEAN.encode("utf-16-le"), "not UTF-8"),
         (",a,b\na,0,#REF!\nb,1,0\n", r"'#REF!' is not a number \(line 2, column 'b'"),
         (",a,b\na,0,1\nx,1,0\n", "'b' is not in the matrix's rows"),
+        ("Id,Label\nn1,Ann\nn2,Bob\n", "table of nodes"),
+        ("node,label\n0,1\n1,2\n2,2\n", "table of nodes"),
+        ("id,name,age\nn1,Ann,30\nn2,Bob,41\n", "table of nodes"),
+        ("id,name,age,years\nn1,Ann,3,4\nn2,Bob,4,3\n", "table of nodes"),
+        ("name,city,id\nAnn,Rome,1\nBob,Oslo,2\n", "table of nodes"),
+        ("id,group\n0,1\n1,1\n2,0\n3,2\n", "table of nodes"),
+        ("Id,Label,Degree\nann,ann,2\nbob,bob,3\n", "table of nodes"),
+        ("from,to\n99999,1e+05\n100000,100001\n", r"'1e\+05' \(line 2.*also written '100000'"),
+        ('from,to\nann,bob\n"Big Al,bob\ncy,dee\n"Tiny,ann\n', "Line 3 has a stray quote"),
+        ('from,to\n"Big Al,bob\nAl",ann\n', r"\(line 2, column 'from'\) runs over several lines"),
+        ("from,to\na,b\nc,#N/A\n", r"'#N/A' \(line 3, column 'to'\) is a spreadsheet's error"),
+        ("#py,al\n#rs,bo\ncy,di\ned,fy\n", "unclear whether line 1 is a comment"),
+        ("#ann,bob\nbob,cy\ncy,dee\n", "unclear whether line 1 is a comment"),
+        ("d,p,x,y\nd1,p1,A,B\nd2,p2,B,A\nd3,p3,A,B\n", "unclear which two columns"),
+        ("user,item,plays\n11,5,4\n11,2,3\n12,4,5\n", "source='user', target='item'"),
+        ("source,target\na,b,1\nb,c,1\n", "Give every column a heading"),
     ],
 )
 def test_a_broken_or_ambiguous_file_names_the_cause(write, content, message):
@@ -148,6 +166,11 @@ def test_a_matrix_without_names_takes_them_from_the_nodes(write, links):
     assert read_network(matrix, missing=write("0,1\n", "missing.csv")).unknown.tolist() == [[0, 1]]
     with pytest.raises(ValueError, match="2 nodes are listed for a matrix side of 4"):
         read_network(matrix, ["a", "b"])
+
+
+def test_a_numbered_bipartite_matrix_with_no_corner_cell(write, links):
+    network = read_network(write("5 6 7 8\n1 0 1 0 0\n2 0 0 0 1\n"), bipartite=True)
+    assert links(network) == {("1", "6"), ("2", "8")}
 
 
 def test_a_drug_target_matrix_with_an_asymmetric_similarity(write):
