@@ -129,6 +129,8 @@ def read_contents(file: Any) -> Contents:
 def _write_network(group: Any, network: Network) -> None:
     put(group, "links", network.links, ("link", "end"))
     put(group, "unknown", network.unknown, ("unknown_pair", "end"))
+    if network.values is not None:
+        put(group, "values", network.values, ("link",))
     if network.covariates is not None:
         names, values, *moments = network.covariates
         put(group, "covariate_names", np.frombuffer(json.dumps(names).encode(), np.uint8))
@@ -160,7 +162,8 @@ def read_network(file: Any) -> Network:
     if "covariates" in arrays:
         names = json.loads(arrays["covariate_names"].tobytes())
         covariates = Covariates(names, arrays["covariates"], *arrays["covariate_moments"])
-    return Network.from_positions(kind, sides[0], sides[-1], *pairs, similarities, covariates)
+    given = similarities, covariates, arrays.get("values")
+    return Network.from_positions(kind, sides[0], sides[-1], *pairs, *given)
 
 
 def _write_parameters(group: Any, params: Any, axes: tuple[str, ...]) -> None:
