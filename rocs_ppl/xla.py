@@ -26,6 +26,8 @@ FUSION: Options = (
     # A fused loop can hold no library call, windowed reduction or operation split among threads.
     ("xla_cpu_experimental_ynn_fusion_type", ""),
     ("xla_disable_hlo_passes", "tree_reduction_rewriter,cpu-parallel-task-assigner"),
+    # The older emitters compile a quarter sooner, to code that is as fast. Later JAX lacks them.
+    *[("xla_cpu_use_fusion_emitters", False)] * (jax.__version_info__ < (0, 11)),
 )
 """What lets `loop` become one kernel on a CPU."""
 

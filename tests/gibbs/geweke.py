@@ -14,7 +14,7 @@ from rocs_ppl import xla
 from rocs_ppl.blockmodel.links import block_probabilities, block_terms
 from rocs_ppl.blockmodel.model import to_sites
 from rocs_ppl.gibbs import slots, sweep
-from tests.gibbs.tiny import quick_jit, random_similarity
+from tests.gibbs.tiny import random_similarity
 
 # About 70 statistics in each of 20 cases: an exact sampler exceeds this once in 1,000 runs.
 Z_LIMIT = 5.0
@@ -117,9 +117,10 @@ def failures(case, num_replicates=4000, num_rounds=8, step=sweep.step, grow=slot
         return statistics(case, params, links), (grown, links)
 
     prior_keys, keys = jax.random.split(jax.random.key(0), (2, num_replicates))
-    before, starts = quick_jit(jax.vmap(prior_draw))(prior_keys)
+    # Not compiled whole: each operation then compiles once for all cases.
+    before, starts = jax.vmap(prior_draw)(prior_keys)
     ends, changes = xla.jit(lambda starts: jax.lax.map(replicate, starts))((keys, starts))
-    after = quick_jit(jax.vmap(jax.vmap(lambda end: statistics(case, *end))))(ends)
+    after = jax.vmap(jax.vmap(lambda end: statistics(case, *end)))(ends)
     found = {
         f"{name} never moved": 0.0
         for name, moved in changes.items()
