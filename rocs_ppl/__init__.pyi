@@ -9,6 +9,7 @@ from .data import datasets as datasets
 from .data.network import Network as Network
 from .data.readers import read_network as read_network
 from .exceptions import ConvergenceWarning as ConvergenceWarning
+from .fitting.kfold import kfold as kfold
 from .fitting.prior import prior_predictive as prior_predictive
 from .fitting.rocs import LFRM as LFRM
 from .fitting.rocs import ROCS as ROCS

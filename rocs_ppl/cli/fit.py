@@ -86,9 +86,10 @@ def run(args: argparse.Namespace) -> int:
     check_count("--top", args.top, 1)
     network = load_network(args)
     folder = args.out or _fresh_folder(Path(args.network).name.split(".")[0])
-    outputs = [folder / name for name in _OUTPUTS]
+    names = [*_OUTPUTS, *["coefficients.csv"] * bool(args.term)]
+    outputs = [folder / name for name in names]
     prepare_outputs(outputs, [*network_files(args), args.checkpoint])
-    fit_path, links_path, nodes_path, report_path = outputs
+    fit_path, links_path, nodes_path, report_path, *_ = outputs
     for output in outputs[1:]:
         if output.exists() and not fit_path.exists():
             raise ValueError(
@@ -112,9 +113,11 @@ def run(args: argparse.Namespace) -> int:
         links = fit.top_links(args.top)
     write_csv(links, links_path)
     write_csv(node_table(fit.relevance(), fit.memberships()), nodes_path)
+    if args.term:
+        write_csv(fit.coefficients(), outputs[-1])
     rp.write_report(fit, report_path, title=Path(args.network).name, links=links)
     print(summary_of(fit))
-    print(f"Wrote {', '.join(_OUTPUTS)} in {folder}")
+    print(f"Wrote {', '.join(names)} in {folder}")
     return 130 if fit.interrupted else 0
 
 

@@ -84,6 +84,14 @@ def add_network_arguments(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--missing", metavar="FILE", help="pairs whose state is unknown")
     for name, meaning in _PER_SIDE.items():
         group.add_argument(f"--{name}", metavar="FILE", help=meaning)
+    group.add_argument(
+        "--term",
+        metavar="FORM:COLUMN",
+        action="append",
+        default=[],
+        help="a covariate from a column of the nodes file, such as same:office; the forms are "
+        "same, gap, sender, receiver and either (may be repeated)",
+    )
     sides = parser.add_argument_group("each side of a bipartite network")
     for name in _PER_SIDE:
         for side in _SIDES:
@@ -94,6 +102,7 @@ def add_network_arguments(parser: argparse.ArgumentParser) -> None:
 def load_network(args: argparse.Namespace) -> "Network":
     """Read the network that the arguments describe."""
     from rocs_ppl.data.readers import read_network
+    from rocs_ppl.data.tables import read_node_table
 
     per_side: dict[str, Any] = {}
     for name in _PER_SIDE:
@@ -103,7 +112,7 @@ def load_network(args: argparse.Namespace) -> "Network":
         if not args.bipartite and any(halves):
             raise ValueError(f"--row-{name} and --column-{name} need --bipartite.")
         per_side[name] = halves if args.bipartite else whole
-    return read_network(
+    network = read_network(
         args.network,
         directed=args.directed,
         missing=args.missing,
@@ -111,6 +120,14 @@ def load_network(args: argparse.Namespace) -> "Network":
         **per_side,
         **file_options(args),
     )
+    if not args.term:
+        return network
+    files = per_side["nodes"] if args.bipartite else [args.nodes]
+    if not any(files):
+        raise ValueError("--term takes its columns from the file of --nodes, which is not given.")
+    sides = zip(files, (network.rows, network.columns), strict=False)
+    tables = [file and read_node_table(file, nodes, expect_header=True) for file, nodes in sides]
+    return network.with_terms(tables if args.bipartite else tables[0], *args.term)
 
 
 def network_files(args: argparse.Namespace) -> list[str]:

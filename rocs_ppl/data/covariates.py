@@ -49,6 +49,12 @@ class Covariates(NamedTuple):
             standard[pairs] = (matrix[pairs] - moments[-1][0]) / moments[-1][1]
         return cls(list(given), values, *np.transpose(moments))
 
+    def given(self) -> dict[str, np.ndarray]:
+        """By name, the matrices in their own units."""
+        return {
+            name: values * scale + mean for name, values, mean, scale in zip(*self, strict=True)
+        }
+
 
 def _in_node_order(name: str, data: Any, rows: NodeIndex, columns: NodeIndex) -> np.ndarray:
     matrix = as_numbers(data, f"covariate {name!r}")

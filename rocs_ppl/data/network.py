@@ -19,6 +19,7 @@ from rocs_ppl.data.limits import MAX_DENSE_CELLS, MAX_NODES, check_size
 from rocs_ppl.data.links import contains, interpret, linked_pairs, pair_keys
 from rocs_ppl.data.nodes import NodeIndex, as_pandas, pair_ends
 from rocs_ppl.data.similarity import Similarity, as_similarity
+from rocs_ppl.data.terms import term_matrices
 from rocs_ppl.markup import counted
 
 
@@ -170,9 +171,9 @@ class Network:
         network.similarities = tuple(similarities or [None] * (2 if kind == "bipartite" else 1))
         network.covariates = covariates
         if values is not None:
-            ends = np.reshape(links, (-1, 2)).astype(np.int64).T
+            sources, targets = np.reshape(links, (-1, 2)).astype(np.int64).T
             origin: Any = "undirected graph" if kind == "undirected" else "directed graph"
-            edges = Edges(network.rows, network.columns, *ends, values.astype(float), origin)
+            edges = Edges(rows, network.columns, sources, targets, values.astype(float), origin)
             network.values = counts_at(edges, kind, network.links)
         return network
 
@@ -236,6 +237,24 @@ class Network:
         network = copy.copy(self)
         network.covariates = Covariates.of(covariates, self.kind, self.rows, self.columns)
         return network
+
+    def with_terms(self, attributes: Any, *terms: str) -> "Network":
+        """Return this network with further pair covariates, made from the nodes' attributes.
+
+        Parameters
+        ----------
+        attributes
+            A table indexed by node, or with a column ``node``; a pair of them if bipartite.
+        terms
+            Each is ``"FORM:COLUMN"``. ``same`` is 1 if the two nodes have the same value; ``gap``
+            is the absolute difference; ``sender`` and ``receiver`` are one node's value, and
+            ``either`` the sum of both. Under the last three, text gives a covariate for each
+            category but the commonest.
+        """
+        is_paired = self.kind == "bipartite"
+        tables = both_sides(attributes, "attributes") if is_paired else (attributes, attributes)
+        found = term_matrices(terms, tables, self.kind, (self.rows, self.columns))
+        return self.with_covariates((self.covariates.given() if self.covariates else {}) | found)
 
     def hide(self, pairs: Any) -> "Network":
         """Return a network in which these pairs are unknown and their values are gone."""

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from rocs_ppl.posterior.checks import Predictive
 
 _USUAL = ("density", "reciprocity", "triangles", "four_cycles", "transitivity", "degree_sd")
-_USUAL += ("count_total", "count_max", "share_of_ones")
+_OF_COUNTS = ("count_total", "count_max", "share_of_ones")
 _MOST_LINEAR = 100
 
 
@@ -50,7 +50,10 @@ def predictive_checks(
     """
     if names is None:
         available = predictive.checks().index
-        names = [*(name for name in _USUAL if name in available), *predictive.distributions()]
+        names = [
+            *(name for name in _USUAL + _OF_COUNTS if name in available),
+            *predictive.distributions(),
+        ]
     if axes is None:
         columns = min(len(names), 4 if len(names) > 6 else 3)
         rows = -(-len(names) // columns)

@@ -8,13 +8,13 @@ import numpy as np
 import pandas as pd
 
 from rocs_ppl import markup
-from rocs_ppl.arguments import check_fraction
 from rocs_ppl.data.covariates import Covariates
 from rocs_ppl.posterior.clusters import Estimate
 from rocs_ppl.posterior.samples import Samples
 
 _OTHER = -1
 _SHOWN = 10
+_ROUNDING = 1e-5
 
 
 class Explanation(NamedTuple):
@@ -61,17 +61,6 @@ def interactions(samples: Samples, estimates: Sequence[Estimate]) -> pd.DataFram
     return means.rename_axis(index="source_cluster", columns="target_cluster")
 
 
-def coefficients(samples: Samples, covariates: Covariates | None, mass: float) -> pd.DataFrame:
-    """The table of `Fit.coefficients`, in the covariates' own units."""
-    if covariates is None:
-        raise ValueError("This network has no covariates. Give them with `with_covariates`.")
-    check_fraction("interval", mass)
-    draws = samples.coefficients().reshape(len(covariates.names), -1) / covariates.scales[:, None]
-    lower, upper = np.quantile(draws, [(1 - mass) / 2, (1 + mass) / 2], axis=1)
-    table = {"mean": draws.mean(1), "sd": draws.std(1), "lower": lower, "upper": upper}
-    return pd.DataFrame(table, pd.Index(covariates.names, name="covariate"))
-
-
 def explain(
     samples: Samples,
     estimates: Sequence[Estimate],
@@ -110,8 +99,13 @@ def explain(
         "target's degree effect": whole - with_source,
     }
     if covariates is not None:
-        shifts = samples.coefficients()[:, relevant].sum(1) * covariates.values[:, row, column]
-        rest |= {f"covariate {k}": x / count for k, x in zip(covariates.names, shifts, strict=True)}
+        # In the covariates' own units, so that the baseline is that of a pair where all are 0.
+        names, standardised, means, scales = covariates
+        slopes = samples.coefficients()[:, relevant].sum(1) / count / scales
+        values = standardised[:, row, column] * scales + means
+        values[abs(values) < _ROUNDING * scales] = 0.0
+        rest |= {f"covariate {k}": x for k, x in zip(names, slopes * values, strict=True)}
+        base -= slopes @ means
     rows: list[Any] = terms + [(name, None, None, value) for name, value in rest.items()]
     rows = [("baseline", None, None, base), *sorted(rows, key=lambda term: -abs(term[-1]))]
     table = pd.DataFrame(rows, columns=["term", "source_cluster", "target_cluster", "contribution"])

@@ -28,6 +28,7 @@ from rocs_ppl.posterior import values as predictive
 from rocs_ppl.posterior.checks import Predictive
 from rocs_ppl.posterior.clustering import Clustering, ClusterResults, by_side
 from rocs_ppl.posterior.clusters import Estimate
+from rocs_ppl.posterior.coefficients import coefficients
 from rocs_ppl.posterior.columns import Columns
 from rocs_ppl.posterior.diagnostics import diagnose
 from rocs_ppl.posterior.inference_data import sample_stats, to_arviz
@@ -267,8 +268,16 @@ class Fit(ClusterResults):
         return explanation.interactions(self._pooled, self._estimates)
 
     def coefficients(self, interval: float = 0.9) -> pd.DataFrame:
-        """By pair covariate, the change in log-odds per unit: ``mean``, ``sd`` and an interval."""
-        return explanation.coefficients(self._pooled, self.network.covariates, interval)
+        """One row for each pair covariate, per unit of it.
+
+        Returns
+        -------
+        DataFrame
+            The change in log-odds between nodes with given clusters and degree effects: ``mean``,
+            ``sd``, ``lower`` and ``upper``. ``marginal_effect``, the mean change in a pair's link
+            probability. ``ess_bulk`` and ``r_hat``.
+        """
+        return coefficients(self._pooled, self.network, interval)
 
     def to_networkx(self, graph: Any = None) -> Any:
         """The network, or a copy of ``graph``, with the results as attributes.

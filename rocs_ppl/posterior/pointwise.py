@@ -19,7 +19,7 @@ def pointwise_groups(samples: Samples, network: Network, max_pairs: int) -> dict
     import xarray as xr
 
     rng = np.random.default_rng(0)
-    keys = _known_pairs(rng, network, max_pairs)
+    keys = known_pairs(rng, network, max_pairs)
     rows, columns = np.divmod(keys, network.shape[1])
     observed = network.values_at(rows, columns)
     values = log_liks(samples, rows, columns, observed).reshape(*samples.shape, -1)
@@ -34,7 +34,7 @@ def pointwise_groups(samples: Samples, network: Network, max_pairs: int) -> dict
     }
 
 
-def _known_pairs(rng: np.random.Generator, network: Network, most: int) -> np.ndarray:
+def known_pairs(rng: np.random.Generator, network: Network, most: int) -> np.ndarray:
     """The keys of all known pairs, or of a uniform sample that depends only on which they are."""
     cells, width = network.shape[0] * network.shape[1], network.shape[1]
     wanted = 1.2 * (most + 100) * cells / max(num_known_pairs(network), 1)

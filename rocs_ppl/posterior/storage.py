@@ -162,7 +162,7 @@ def read_network(file: Any) -> Network:
     if "covariates" in arrays:
         names = json.loads(arrays["covariate_names"].tobytes())
         covariates = Covariates(names, arrays["covariates"], *arrays["covariate_moments"])
-    given = similarities, covariates, arrays.get("values")
+    given: Any = similarities, covariates, arrays.get("values")
     return Network.from_positions(kind, sides[0], sides[-1], *pairs, *given)
 
 

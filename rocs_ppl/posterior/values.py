@@ -31,6 +31,16 @@ class _Predictor(Family):
         return predictor
 
 
+def predictors(samples: Samples, rows: np.ndarray, columns: np.ndarray) -> tuple[Any, Any]:
+    """By draw, counted through the chains, and pair: the predictor, and whether it is noise."""
+    terms, sides = (
+        pair_draws(samples, rows, columns, _Predictor(samples.family)),
+        samples.packed.sides,
+    )
+    both = sides[0].relevant[..., rows] & sides[-1].relevant[..., columns]
+    return terms.reshape(samples.log_lik.size, -1), ~both.reshape(samples.log_lik.size, -1)
+
+
 def means(samples: Samples, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
     """By pair."""
     found = np.empty(len(rows))
@@ -83,15 +93,13 @@ def _outcomes(
     samples: Samples, rows: np.ndarray, columns: np.ndarray, stride: int = 1
 ) -> Iterator[tuple[slice, Any]]:
     """Yield some of the pairs, and their distribution by draw and pair."""
-    count, sides = samples.log_lik.size, samples.packed.sides
+    count = samples.log_lik.size
     hyper = {name: x.reshape(count, 1)[::stride] for name, x in samples.packed.hyper.items()}
     step = max(1, _CELLS_AT_ONCE // count)
     for part in (slice(start, start + step) for start in range(0, len(rows), step)):
-        predictors = pair_draws(samples, rows[part], columns[part], _Predictor(samples.family))
-        both = sides[0].relevant[..., rows[part]] & sides[-1].relevant[..., columns[part]]
-        predictors, is_noise = (x.reshape(count, -1)[::stride] for x in (predictors, ~both))
-        is_noise = is_noise if "noise_rate" in hyper else None
-        yield part, samples.family.distribution(predictors, is_noise, hyper)
+        terms, is_noise = (x[::stride] for x in predictors(samples, rows[part], columns[part]))
+        noise = is_noise if "noise_rate" in hyper else None
+        yield part, samples.family.distribution(terms, noise, hyper)
 
 
 @jax.jit

@@ -1,3 +1,4 @@
+import arviz as az
 import jax
 import numpy as np
 import pandas as pd
@@ -46,6 +47,46 @@ def test_planted_coefficients_come_back_in_their_own_units(fit):
     assert fit.diagnostics()["mean"]["coefficient of senior"] == pytest.approx(
         table["mean"].iloc[1]
     )
+
+
+def test_marginal_effects_are_changes_in_probability(fit, data):
+    table, logits, pairs = fit.coefficients(), by_hand(fit), ~np.eye(SIZE, dtype=bool)
+    slopes = (
+        fit.samples.coefficients().reshape(2, -1, 1, 1)
+        / fit.network.covariates.scales[:, None, None, None]
+    )
+    step = expit(logits + slopes[0]) - expit(logits)  # of one metre
+    without = logits - slopes[1] * data[1]["senior"]
+    switch = expit(without + slopes[1]) - expit(without)
+    expected = step[:, pairs].mean(), switch[:, pairs].mean()
+    np.testing.assert_allclose(table["marginal_effect"], expected, rtol=0.002)
+    assert table["r_hat"].iloc[1] == pytest.approx(
+        fit.diagnostics()["r_hat"]["coefficient of senior"]
+    )
+
+
+def test_an_explanation_is_in_the_covariates_own_units(fit, data):
+    means = fit.coefficients()["mean"]
+    for is_senior in True, False:
+        pair = np.argwhere(np.triu(data[1]["senior"] == is_senior, 1))[0]
+        terms = fit.explain(*pair).terms["contribution"]
+        expected = means["distance/m"] * data[1]["distance/m"][*pair]
+        assert terms["covariate distance/m"] == pytest.approx(expected, rel=1e-4)
+        assert terms.get("covariate senior", 0) == pytest.approx(is_senior * means["senior"])
+
+
+def test_k_fold_prefers_the_true_covariates_in_arvizs_comparison(fit, data):
+    rng, model = np.random.default_rng(1), rp.ROCS(max_clusters=6, relevance=False)
+    shuffled = {name: rng.permutation(values) for name, values in data[1].items()}
+    networks = {"shuffled": fit.network.with_covariates(shuffled), "true": fit.network}
+    short = {"num_chains": 2, "num_warmup": 100, "num_samples": 25, "thinning": 2}
+    found = {k: rp.kfold(model, x, 3, progress=False, **short) for k, x in networks.items()}
+    table = az.compare(found)
+    assert table.index.tolist() == ["true", "shuffled"]
+    assert abs(table["elpd_diff"].iloc[1]) > 5 * table["dse"].iloc[1] > 0
+    # Held out, so it is below the likelihood of the fit that saw every pair.
+    assert table.filter(regex="^elpd(_loo)?$").iloc[0, 0] < fit.samples.log_lik.mean() - 20
+    assert f"{SIZE * (SIZE - 1)}" in repr(found["true"])
 
 
 def test_every_result_counts_the_covariates(fit):

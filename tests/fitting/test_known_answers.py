@@ -77,6 +77,7 @@ def test_myriel_and_his_leaves_are_a_cluster(link):
     fit = rp.ROCS(link, max_clusters=ROOMY).fit(graph, 8, 300, 20, 10, progress=False)
     assert any(star <= cluster <= {"Myriel", *graph["Myriel"]} for cluster in fit.clusters())
     assert (fit.relevance()[list(star)] > 0.5).all()
+    assert "weights went unused" in " ".join(str(fit).split())
 
 
 def test_covariates_that_explain_a_network_are_given_the_credit():
