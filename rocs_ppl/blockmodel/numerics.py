@@ -6,6 +6,7 @@ from jax import Array
 
 _FACTORS_PER_LOG = 4
 _BLOCK = 1024
+_ROUNDINGS = 8
 
 
 def log_product(factors: Array) -> Array:
@@ -28,6 +29,12 @@ def log_beta(a: Array, b: Array) -> Array:
     leading = (a + 2.5) * jnp.log1p(b / (a + 3)) + (b + 2.5) * jnp.log1p(a / (b + 3))
     powers = jnp.log(steps * (total + 3) ** 2 * jnp.sqrt(2 * jnp.pi * (total + 3)) / b)
     return powers - leading - 3 + rest(a) + rest(b) - rest(total)
+
+
+def remainder(whole: Array, part: Array) -> Array:
+    """``whole - part`` of two sums, and exactly zero where only rounding is left."""
+    rest = whole - part
+    return jnp.where(rest > _ROUNDINGS * jnp.finfo(rest.dtype).eps * whole, rest, 0.0)
 
 
 def long_sum(values: Array) -> Array:

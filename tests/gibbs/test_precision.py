@@ -13,6 +13,7 @@ import rocs_ppl as rp
 from rocs_ppl import xla
 from rocs_ppl.blockmodel.parameters import Parameters, Side
 from rocs_ppl.gibbs.moves import buffets, grid, hyperparameters, spreading
+from rocs_ppl.gibbs.sparse import node_scan
 from rocs_ppl.gibbs.sparse.engine import SparseEngine
 from rocs_ppl.gibbs.sparse.votes import SparseSimilarity
 from rocs_ppl.gibbs.target import Target
@@ -88,6 +89,27 @@ def test_effects_are_not_stretched_to_where_rounding_decides():
 
     found = xla.jit(largest_effects)(jax.random.split(jax.random.key(0), 200), *lone_hub())
     assert found.max() < 12  # where each of the hub's four non-links would cost a nat
+
+
+def test_a_saturated_clique_does_not_hide_its_members_non_links():
+    """Its exposure is a difference of large sums, whose rounding must not cancel the background."""
+    links = np.argwhere(np.triu(np.ones((4, 4)), 1)).astype(np.int32)
+    engine = SparseEngine.of("undirected", (40, 40), links, links[:0], (None,), 4)
+    side = Side((np.arange(40)[:, None] < 4) & (np.arange(SLOTS) == 0), np.ones(40))
+    weights, hyper = np.append(3e8, np.zeros(SLOTS - 1)), HYPER | {"effect_scale": 3.0}
+    params = Parameters((side,), weights, -3.0, (np.zeros(40),), hyper)
+    design = rp.ROCS(relevance=False).design("undirected", "poisson", [False], diagonal=True)
+
+    def scans(keys, params, target):
+        def once(effects, key):
+            moved = node_scan.step(key, params.with_effects([0], [effects]), target, 0)[0]
+            # The others go back to 0, so each member's non-links cost 36 exp(effect - 3).
+            return (moved.effects[0].at[4:].set(0.0),) * 2
+
+        return jax.lax.scan(once, params.effects[0], keys)[1]
+
+    keys = jax.random.split(jax.random.key(0), 300)
+    assert xla.jit(scans)(keys, jax.tree.map(jnp.asarray, params), Target(design, engine)).max() < 3
 
 
 @pytest.mark.parametrize("score", [np.nan, -np.inf, np.inf])

@@ -163,7 +163,9 @@ class Scan:
             noise = sum(noise_log_likelihood(hyper["noise_rate"], *each) for each in counts)
             noise -= jax.scipy.special.logit(hyper[self.sites.relevance_rate])
         alpha = hyper[self.sites.alpha]
-        setting = Setting(index, tuple(roles), sums.sizes, alpha, self.effect_priors, noise)
+        setting = Setting(
+            index, tuple(roles), exposures, sums.sizes, alpha, self.effect_priors, noise
+        )
         bare = Node(
             words=jnp.zeros_like(words),
             relevant=get(state.relevant, index),

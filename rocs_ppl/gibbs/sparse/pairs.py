@@ -7,7 +7,7 @@ import jax.numpy as jnp
 from jax import Array
 
 from rocs_ppl import xla
-from rocs_ppl.blockmodel.numerics import long_sum
+from rocs_ppl.blockmodel.numerics import long_sum, remainder
 from rocs_ppl.blockmodel.parameters import Parameters
 from rocs_ppl.gibbs import bitsets
 from rocs_ppl.gibbs.indexing import get, put
@@ -43,7 +43,7 @@ def exposures(params: Parameters, nodes: Nodes) -> Array:
         with_self = jnp.matmul(memberships.T * own, memberships, precision="highest")
         every = jnp.outer(nodes.mass[0], nodes.mass[-1])
     # A hub alone in its cluster leaves only rounding, which its theta squared would make large.
-    return jnp.where(every - with_self > 4 * jnp.finfo(own.dtype).eps * every, every - with_self, 0)
+    return remainder(every, with_self)
 
 
 def fold_entries(

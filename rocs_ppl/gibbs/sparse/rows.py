@@ -12,6 +12,7 @@ import jax.numpy as jnp
 from jax import Array
 
 from rocs_ppl.blockmodel.families.poisson import Poisson
+from rocs_ppl.blockmodel.numerics import remainder
 from rocs_ppl.gibbs import bitsets
 from rocs_ppl.gibbs.indexing import get, put, window
 from rocs_ppl.gibbs.sparse.partners import CHUNK, Chunk, Partners
@@ -72,7 +73,7 @@ class Role(NamedTuple):
 
         space, links = self.linked.fold(self.node, link, (space, jnp.zeros((2, CHUNK))))
         hidden = self.hidden.fold(self.node, hide, jnp.zeros((2, CHUNK)))
-        exposure = background * (total - jnp.sum(self._spared(links[0]) + hidden[0]))
+        exposure = background * remainder(total, jnp.sum(self._spared(links[0]) + hidden[0]))
         return space, exposure, (links[1].sum(), num_relevant - hidden[1].sum())
 
     def toggle(
@@ -95,8 +96,8 @@ class Role(NamedTuple):
         space, listed = self.linked.fold(self.node, link, (space, jnp.zeros(CHUNK)))
         listed = self.hidden.fold(self.node, hide, self._spared(listed))
         mass = get(self.mass, slot) if self.weights.ndim == 1 else self.mass
-        change = sign * jnp.sum(get(self.weights, slot) * mass) - listed.sum()
-        return space, change
+        # In a clique nothing is left, and so nothing stops its weight from growing huge.
+        return space, sign * remainder(jnp.sum(get(self.weights, slot) * mass), sign * listed.sum())
 
     def log_lik(self, space: Workspace, page: Array, effect: Array, exposure: Array) -> Array:
         theta = jnp.exp(effect)
@@ -108,9 +109,7 @@ class Role(NamedTuple):
             terms = self.family.link_term(rate, chunk.values, self.hyper)
             return total + jnp.where(activity > 0, terms, 0.0)
 
-        on_links = self.linked.fold(self.node, link, jnp.zeros(CHUNK)).sum()
-        # An exposure that rounding took below zero would reward any rise in theta.
-        return on_links - theta * jnp.maximum(exposure, 0)
+        return self.linked.fold(self.node, link, jnp.zeros(CHUNK)).sum() - theta * exposure
 
     def _spared(self, on_links: Array) -> Array:
         return on_links if self.family.stops_at_first_event else jnp.zeros_like(on_links)

@@ -42,6 +42,8 @@ class Setting(NamedTuple):
     position: Array
     """The node's position within its side."""
     roles: tuple[Role, ...]
+    least_exposures: tuple[Array, ...]
+    """By role, the exposure with no cluster. Adding and removing a huge one can round it away."""
     others: Array
     """By slot, the other members on the node's side."""
     alpha: Array
@@ -70,7 +72,7 @@ def toggled(
 
 def scored(node: Node, spaces: Spaces, setting: Setting) -> Node:
     """The node with its log density brought up to date."""
-    terms = zip(setting.roles, spaces, node.effects, node.exposures, strict=True)
+    terms = zip(setting.roles, spaces, node.effects, _exposures(node, setting), strict=True)
     total = sum(
         role.log_lik(space, node.page, effect, exposure) for role, space, effect, exposure in terms
     )
@@ -124,6 +126,10 @@ def attempt(
     return select(accepted, new, node), spaces, odds, accepted
 
 
+def _exposures(node: Node, setting: Setting) -> list[Array]:
+    return list(map(jnp.maximum, node.exposures, setting.least_exposures))
+
+
 def _moved_effects(old: Node, new: Node, setting: Setting, stride: Array) -> tuple[Array, ...]:
     """Theta's conditional mode is near (degree + precision) / (exposure + precision): follow it.
 
@@ -132,7 +138,7 @@ def _moved_effects(old: Node, new: Node, setting: Setting, stride: Array) -> tup
     """
     effects = []
     for i, (role, prior) in enumerate(zip(setting.roles, setting.effect_priors, strict=True)):
-        before, after = (jnp.maximum(each.exposures[i], 0) + prior.precision for each in (old, new))
+        before, after = (_exposures(each, setting)[i] + prior.precision for each in (old, new))
         shift = jnp.where(old.relevant & new.relevant, jnp.log(before / after), 0.0)
         # The same in both directions, since only a proposal that keeps the relevance has a stride.
         spread = jax.lax.rsqrt(role.linked.span(role.node)[1] * old.relevant + prior.precision)
