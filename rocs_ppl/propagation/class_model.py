@@ -77,7 +77,7 @@ class ClassModel:
         informative = min(1.2 / self._mean_degree**0.5, 0.7)
         mean_beliefs = self._mean_beliefs(self.components.sums(beliefs * self.degrees))
         coupling = Coupling(informative / (1 - informative) * mix, mean_beliefs)
-        return beliefs, Parameters(_to_one(shares), mean_degrees, dispersion, coupling, _WRONG_RATE)
+        return beliefs, Parameters(to_one(shares), mean_degrees, dispersion, coupling, _WRONG_RATE)
 
     def posterior(self, from_edges: np.ndarray, parameters: Parameters) -> tuple[Any, Any]:
         """Return the beliefs, and their logs up to a constant at each node."""
@@ -104,7 +104,7 @@ class ClassModel:
         explained = (self.components.means(np.square(beliefs)) - means**2).clip(min=0)
         explained /= abs(means * (1 - means)) + 1e-6
         length = 1 / (_SHARES_RIDGE + (1 - _SHARES_RIDGE) * explained)
-        shares = _to_one(old.shares * ratio * ratio.clip(0.8, 1.25) ** (length - 1))
+        shares = to_one(old.shares * ratio * ratio.clip(0.8, 1.25) ** (length - 1))
 
         class_counts, class_ends = counts.sum(axis=1), ends.sum(axis=1)
         within = self._mean_square - (class_ends**2 / (class_counts + 1e-9)).sum() / self._size
@@ -124,7 +124,7 @@ class ClassModel:
     def _with_labels(self, logs: np.ndarray, wrong_rate: float) -> tuple[Any, Any]:
         logs[:, self.seeds.positions] += np.log(label_likelihood(self._labels, wrong_rate))
         logs -= logs.max(axis=0)
-        return _to_one(np.exp(logs)), logs
+        return to_one(np.exp(logs)), logs
 
     def _mean_degrees(self, counts: np.ndarray, ends: np.ndarray) -> np.ndarray:
         return (ends + _DEGREE_NODES * self._mean_degree) / (counts + _DEGREE_NODES)
@@ -135,8 +135,8 @@ class ClassModel:
 
 def _pooled(counts: np.ndarray, prior_count: float, pooling: float) -> np.ndarray:
     """Return each component's shares, shrunk to the whole graph's, and those to even ones."""
-    whole = _to_one(counts.sum(axis=1, keepdims=True) + prior_count / len(counts))
-    return (1 - pooling) * _to_one(counts + prior_count * whole) + pooling * whole
+    whole = to_one(counts.sum(axis=1, keepdims=True) + prior_count / len(counts))
+    return (1 - pooling) * to_one(counts + prior_count * whole) + pooling * whole
 
 
 def _improved_odds(odds: float, weights: np.ndarray, slopes: np.ndarray) -> float:
@@ -150,5 +150,6 @@ def _improved_odds(odds: float, weights: np.ndarray, slopes: np.ndarray) -> floa
     return odds * np.clip(new / (1 - new) * (1 - old) / old, 0.25, 4)
 
 
-def _to_one(table: np.ndarray) -> np.ndarray:
+def to_one(table: np.ndarray) -> np.ndarray:
+    """Scale a table to sum to 1 over its classes."""
     return table / table.sum(axis=0)

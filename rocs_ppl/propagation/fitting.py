@@ -1,6 +1,6 @@
 """Fitting `class_model`: belief propagation from the scores, with steps of the parameters."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -11,7 +11,7 @@ from rocs_ppl.propagation.class_model import ClassModel, Parameters, label_likel
 from rocs_ppl.propagation.compatibility import spread_labels, unit_step
 from rocs_ppl.propagation.components import Components
 from rocs_ppl.propagation.drift import without_drift
-from rocs_ppl.propagation.layout import Layout, degrees, unsigned_matrix
+from rocs_ppl.propagation.layout import Layout, degrees, owned_by, unsigned_matrix
 from rocs_ppl.propagation.messages import Messages
 from rocs_ppl.propagation.seeds import Seeds
 
@@ -19,7 +19,7 @@ _MAX_SWEEPS = 30
 _TOLERANCE = 0.002
 _FAINT_SLOPE = 0.2
 _SWEEPS_ON_LABELLED_DEGREES = 3
-_UNDAMPED_SWEEPS, _DAMPING = 5, 0.3
+_UNDAMPED_SWEEPS = 5
 
 
 @dataclass(frozen=True)
@@ -66,8 +66,9 @@ class Evidence:
 class Posterior:
     """The fitted model. Tables are shaped (classes, nodes).
 
-    `hints` are the scores without drift. `edge_likelihood` is the mean log-likelihood of an edge
-    given the others, less that of a random edge.
+    `by_scores` are the beliefs that the scores alone give, from which the fit starts.
+    `edge_likelihood` is the mean log-likelihood of an edge given the others, less that of a random
+    edge.
     """
 
     evidence: Evidence
@@ -75,7 +76,7 @@ class Posterior:
     parameters: Parameters
     beliefs: np.ndarray
     log_beliefs: np.ndarray
-    hints: np.ndarray
+    by_scores: np.ndarray
     edge_likelihood: float
 
     @cached_property
@@ -99,21 +100,12 @@ def fit_classes(evidence: Evidence, seeds: Seeds, scores: Any) -> Posterior:
 
     The methods know nothing of a pattern, so with one the `scores` are not read.
     """
-    mix, strengths = evidence.scaled
-    if evidence.pattern is not None:
-        mix = mix / [1, unit_step(evidence.pattern)[1] ** 2]  # a vague vote needs more edges
-        scores = spread_labels(evidence.patterned_edges, seeds, evidence.pattern)
-    numbers = evidence.component_of
-    labelled = np.bincount(numbers[seeds.positions], minlength=numbers.max() + 1) > 0
-    components = Components(numbers if labelled[1:].all() else numbers * labelled[numbers])
-    model = ClassModel(seeds, components, strengths * (components.numbers > 0))
-    hints = without_drift(scores, seeds, components)
-    beliefs, parameters = model.start(hints, mix)
-
+    model, by_scores, parameters = _start(evidence, seeds, scores)
+    beliefs, components = by_scores, model.components
     messages, last_change, climbing = evidence.messages(seeds), 0.0, True
     for sweeps in range(1, _MAX_SWEEPS + 1):
-        damping = _DAMPING * (sweeps > _UNDAMPED_SWEEPS)
-        before, from_edges = beliefs, messages.sweep(beliefs, parameters.coupling, damping)
+        damped = sweeps > _UNDAMPED_SWEEPS
+        before, from_edges = beliefs, messages.sweep(beliefs, parameters.coupling, damped)
         beliefs, logs = model.posterior(from_edges, parameters)
         weights, slopes = messages.slopes(beliefs)
         change = components.sums(abs(beliefs - before)).sum() / 2 / components.sizes.sum()
@@ -129,4 +121,40 @@ def fit_classes(evidence: Evidence, seeds: Seeds, scores: Any) -> Posterior:
         climbing = faint and (improved.coupling.odds > 1.05 * parameters.coupling.odds).any()
         parameters, last_change = improved, change
     likelihood = -np.log1p(-slopes).sum() / max(len(slopes), 1)
-    return Posterior(evidence, model, parameters, beliefs, logs, hints, likelihood)
+    return Posterior(evidence, model, parameters, beliefs, logs, by_scores, likelihood)
+
+
+def held_out_beliefs(
+    posterior: Posterior, held: np.ndarray, scores: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Fit again without the labels in the mask `held`, from the `scores` that the others gave.
+
+    Returns whether a label still reaches each of their nodes, its beliefs, and those `by_scores`.
+    On a large graph one sweep of those nodes' own edges stands in for the fit.
+    """
+    evidence, seeds = posterior.evidence, posterior.model.seeds
+    kept, nodes = seeds.select(~held), seeds.positions[held]
+    if evidence.layout.is_large:
+        model, by_scores, parameters = _start(evidence, kept, scores)
+        layout = owned_by(evidence.layout, seeds.select(held).mask(len(evidence.component_of)))
+        coupling = parameters.coupling._replace(odds=posterior.parameters.coupling.odds)
+        from_edges = replace(evidence, layout=layout).messages(kept).sweep(by_scores, coupling)
+        beliefs = model.posterior(from_edges, parameters)[0]
+    else:
+        fitted = fit_classes(evidence, kept, scores)
+        model, beliefs, by_scores = fitted.model, fitted.beliefs, fitted.by_scores
+    return model.components.numbers[nodes] > 0, beliefs[:, nodes], by_scores[:, nodes]
+
+
+def _start(
+    evidence: Evidence, seeds: Seeds, scores: Any
+) -> tuple[ClassModel, np.ndarray, Parameters]:
+    mix, strengths = evidence.scaled
+    if evidence.pattern is not None:
+        mix = mix / [1, unit_step(evidence.pattern)[1] ** 2]  # a vague vote needs more edges
+        scores = spread_labels(evidence.patterned_edges, seeds, evidence.pattern)
+    numbers = evidence.component_of
+    labelled = np.bincount(numbers[seeds.positions], minlength=numbers.max() + 1) > 0
+    components = Components(numbers if labelled[1:].all() else numbers * labelled[numbers])
+    model = ClassModel(seeds, components, strengths * (components.numbers > 0))
+    return model, *model.start(without_drift(scores, seeds, components), mix)

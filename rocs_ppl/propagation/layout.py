@@ -104,9 +104,16 @@ def _cut_rows(degrees: np.ndarray, width: int) -> tuple[np.ndarray, np.ndarray]:
     return owners, lengths
 
 
-def entries(layout: Layout, chunks: Any = slice(None)) -> Entries:
-    """Return the edges in some chunks (by default all), without the padding."""
-    owners, neighbours, weights = (part[chunks] for part in layout)
+def owned_by(layout: Layout, nodes: np.ndarray) -> Layout:
+    """Keep the chunks of the nodes in a boolean mask."""
+    chunks = np.flatnonzero(nodes.take(layout.owners))
+    padding = 0, bucket(len(chunks)) - len(chunks)
+    return Layout(*(np.pad(x[chunks], [padding, (0, 0)][: x.ndim]) for x in layout))
+
+
+def entries(layout: Layout) -> Entries:
+    """Return the edges, without the padding."""
+    owners, neighbours, weights = layout
     slots = Entries(owners.repeat(weights.shape[1]), neighbours.ravel(), weights.ravel())
     sources, targets, weights = slots.select(slots.weights != 0)
     return Entries(sources, targets, weights.astype(float, copy=False))
@@ -114,7 +121,7 @@ def entries(layout: Layout, chunks: Any = slice(None)) -> Entries:
 
 def entries_from(layout: Layout, nodes: np.ndarray) -> Entries:
     """Return the edges that leave the nodes in a boolean mask."""
-    return entries(layout, np.flatnonzero(nodes.take(layout.owners)))
+    return entries(owned_by(layout, nodes))
 
 
 def mixed(edges: Entries, gamma: float) -> Entries:

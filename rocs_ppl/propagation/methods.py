@@ -17,7 +17,7 @@ Normalize = Literal["auto", "row", "symmetric"] | None
 Schedule = Literal["converged", "paper"]
 
 _PAPER_TOLERANCE = 1e-3
-_FOLD_TOLERANCE = 1e-4
+_FOLD_TOLERANCE, _ROUGH_TOLERANCE = 1e-4, 1e-2
 _MAX_ITERATIONS = 20_000
 
 
@@ -128,7 +128,7 @@ def lgc(
     seeds = as_seeds(labels, graph.node_index)
     limits = _limits(graph, tolerance, max_iterations)
     solver = Consistency(graph.layout, len(graph.nodes), seeds, *limits, alpha=alpha)
-    return Classification("LGC", graph, solver, solver, Choice(1.0, "given"), graph.layout)
+    return Classification("LGC", graph, solver, _rough(solver), Choice(1.0, "given"), graph.layout)
 
 
 def checked_normalization(normalize: Normalize) -> str | None:
@@ -181,7 +181,7 @@ def _classify(
     solver = solver_for(whole)
     solver.prepare()
     choice = choose_gamma(gamma, whole, _for_folds(solver), _quick(solver))
-    return Classification(method, graph, solver, _for_folds(solver), choice, whole.layout, added)
+    return Classification(method, graph, solver, _rough(solver), choice, whole.layout, added)
 
 
 def _for_folds(solver: Propagation) -> Propagation:
@@ -193,6 +193,13 @@ def _for_folds(solver: Propagation) -> Propagation:
 def _quick(solver: Propagation) -> Propagation:
     """The two methods favour much the same weights, and WvRN-MG finds them several times sooner."""
     return replace(_for_folds(solver), information=False)
+
+
+def _rough(solver: Propagation) -> Propagation:
+    """For calibration, whose one number does not need a large graph's scores to many digits."""
+    quick = _quick(solver)
+    is_costly = solver.layout.is_large and not solver.paper_schedule
+    return replace(quick, tolerance=max(quick.tolerance, _ROUGH_TOLERANCE)) if is_costly else quick
 
 
 def _limits(graph: MixedGraph, tolerance: float | None, max_iterations: int) -> tuple[float, int]:

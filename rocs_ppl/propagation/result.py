@@ -9,7 +9,7 @@ import pandas as pd
 from rocs_ppl import markup
 from rocs_ppl.arguments import check_count
 from rocs_ppl.exceptions import ConvergenceWarning
-from rocs_ppl.propagation.calibration import calibrated
+from rocs_ppl.propagation.calibration import Calibration
 from rocs_ppl.propagation.feature_edges import FeatureEdges
 from rocs_ppl.propagation.fitting import Evidence, fit_classes
 from rocs_ppl.propagation.graph import MixedGraph
@@ -81,7 +81,7 @@ class Classification:
                 stacklevel=4,
             )
         scores = solution.scores(len(graph.nodes))
-        self._classes = calibrated(fit_classes(evidence, seeds, scores), for_folds, self.gamma)
+        self._classes = Calibration(fit_classes(evidence, seeds, scores), for_folds, self.gamma)
         self._reached = evidence.component_of > 0
         self.reached = pd.Series(self._reached, graph.nodes, name="reached")
         self.labelled = pd.Series(seeds.mask(len(graph.nodes)), graph.nodes, name="labelled")

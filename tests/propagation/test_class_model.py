@@ -41,7 +41,7 @@ def test_messages_on_a_tree_give_the_exact_marginals(seed):
 
     messages, beliefs = Messages(graph.layout, np.ones(size, np.int32), 3, None), own
     for _ in range(size):
-        logs = messages.sweep(beliefs, Coupling(odds, np.full((3, 2), 1 / 3)), 0)
+        logs = messages.sweep(beliefs, Coupling(odds, np.full((3, 2), 1 / 3)))
         beliefs = own * np.exp(np.vstack([logs, np.zeros(size)]))
         beliefs /= beliefs.sum(axis=0)
     assert_allclose(beliefs, exact / joint.sum(), atol=1e-5)

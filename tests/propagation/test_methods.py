@@ -162,7 +162,7 @@ def test_swapping_classes_swaps_the_answer(random_pair, method, seed):
     first, second = method(graph, labels), method(graph, 1 - labels)
     assert first.gamma == pytest.approx(second.gamma, abs=0.002)
     assert_allclose(first.scores[1], second.scores[0], atol=1e-3)
-    assert_allclose(first.proba[1], second.proba[0], atol=0.02)
+    assert_allclose(first.proba[1], second.proba[0], atol=0.002)
 
 
 @BOTH
