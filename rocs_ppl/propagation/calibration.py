@@ -1,6 +1,6 @@
 """Each node's probability of each class: the partition's belief, allowing for its misfit m.
 
-    P(class)  is proportional to  ((1 - m/2) belief + m/2 reading of the scores) ** sharpness
+    P(class)  is proportional to  ((1 - m/2) belief + m/2 softmax(hints)) ** sharpness
 
 The log-sharpness has a normal prior whose spread is proportional to m, and is inferred from labels
 that are held out. At m = 0 this is the partition's own posterior.
@@ -13,13 +13,13 @@ import numpy as np
 from scipy import special
 
 from rocs_ppl.propagation.class_model import label_likelihood, to_one
-from rocs_ppl.propagation.fitting import Posterior, held_out_beliefs
+from rocs_ppl.propagation.fitting import held_out_beliefs
 from rocs_ppl.propagation.folds import held_out_folds, solve_folds
-from rocs_ppl.propagation.misfit import misfit_of
 from rocs_ppl.propagation.naming import averaged_over_swaps
+from rocs_ppl.propagation.posterior import Posterior
 from rocs_ppl.propagation.solvers import Solver
 
-_PRIOR_SPREAD = 0.6
+_PRIOR_SPREAD = 0.7
 _DEVIATIONS = np.linspace(-5, 5, 81)
 _NEGLIGIBLE = 0.02  # the prior then holds the sharpness within about 1% of 1, so folds are spared
 
@@ -32,15 +32,14 @@ class Calibration:
     solver: Solver
     gamma: float
 
-    @cached_property
+    @property
     def misfit(self) -> float:
-        """From 0 to 1. The partition cannot speak for scores that know more than the edges."""
-        return misfit_of(self.posterior) if self.solver.reads_edges_only else 1.0
+        return self.posterior.parameters.misfit
 
     @cached_property
     def ranking(self) -> np.ndarray:
         """The probabilities before they are sharpened, shaped (classes, nodes)."""
-        return self._mixed(averaged_over_swaps(self.posterior), self.posterior.by_scores)
+        return self._mixed(averaged_over_swaps(self.posterior), self.posterior.model.hints)
 
     def probabilities(self) -> np.ndarray:
         """Return each node's probability of each class. This may solve again on folds."""
@@ -57,15 +56,16 @@ class Calibration:
         in_place = averaged_over_swaps(self.posterior)[:, seeds.positions]
         return (1 - self.misfit) * to_one(in_place) + self.misfit * from_afar
 
-    def _mixed(self, beliefs: np.ndarray, by_scores: np.ndarray) -> np.ndarray:
-        return (1 - self.misfit / 2) * beliefs + self.misfit / 2 * by_scores
+    def _mixed(self, beliefs: np.ndarray, hints: np.ndarray) -> np.ndarray:
+        return (1 - self.misfit / 2) * beliefs + self.misfit / 2 * to_one(np.exp(hints))
 
     @cached_property
     def _held_out(self) -> tuple[np.ndarray, np.ndarray]:
         """Which labels were held out and still reached, and each one's `ranking` without it."""
         posterior, seeds = self.posterior, self.posterior.model.seeds
         held = np.zeros(len(seeds), dtype=bool)
-        ranking = self._mixed(np.exp(posterior.without_own_label), seeds.prior[:, None])
+        cavity = np.exp(posterior.without_own_label)
+        ranking = self._mixed(cavity, np.zeros_like(cavity))
         if self.misfit < _NEGLIGIBLE:
             return held, ranking
         folds = held_out_folds(seeds)

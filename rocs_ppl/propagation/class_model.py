@@ -4,6 +4,7 @@
 2. Each class has its own mean degree.
 3. Some edges are informative and the others are random: see `messages`.
 4. A label is wrong at some rate, and then names any other class.
+5. As far as the graph departs from this, the scores are evidence of their own.
 
 Tables are shaped (classes, nodes) or (classes, components).
 """
@@ -41,6 +42,8 @@ class Parameters(NamedTuple):
         The variance of the degrees within classes, over their mean; at least 1.
     coupling
     wrong_rate
+    misfit
+        From 0 to 1: see `misfit_of`.
     """
 
     shares: np.ndarray
@@ -48,6 +51,7 @@ class Parameters(NamedTuple):
     degree_dispersion: float
     coupling: Coupling
     wrong_rate: float
+    misfit: float
 
 
 def label_likelihood(labels: np.ndarray, wrong_rate: float) -> np.ndarray:
@@ -57,33 +61,40 @@ def label_likelihood(labels: np.ndarray, wrong_rate: float) -> np.ndarray:
 
 
 class ClassModel:
-    """The model on one graph. Degrees are in units of the mean weight of an edge."""
+    """The model on one graph.
 
-    def __init__(self, seeds: Seeds, components: Components, degrees: np.ndarray) -> None:
-        self.seeds, self.components, self.degrees = seeds, components, degrees
+    `degrees` are in units of the mean weight of an edge, and `hints` come from `without_drift`.
+    """
+
+    def __init__(
+        self, seeds: Seeds, components: Components, degrees: np.ndarray, hints: np.ndarray
+    ) -> None:
+        self.seeds, self.components, self.degrees, self.hints = seeds, components, degrees, hints
         self._labels, self._size = seeds.distributions.T, components.sizes.sum()
         self._mean_degree = degrees.sum(dtype=float) / self._size + 1e-3
         self._mean_square = np.square(degrees).sum(dtype=float) / self._size
 
-    def start(self, hints: np.ndarray, mix: np.ndarray) -> tuple[np.ndarray, Parameters]:
+    def start(self, mix: np.ndarray, misfit: float) -> tuple[np.ndarray, Parameters]:
         """Return the first beliefs and parameters. `mix` scales each kind of edge's weights."""
-        beliefs = self._with_labels(2 * np.tanh(hints / 2), _WRONG_RATE)[0]
+        beliefs = self._with_labels(self.hints.copy(), _WRONG_RATE)[0]
         ends = self._labels @ self.degrees[self.seeds.positions]
         mean_degrees = self._mean_degrees(self._labels.sum(axis=1), ends)
         dispersion = max(self._mean_square / self._mean_degree - self._mean_degree, 1)
         tilt = (mean_degrees / self._mean_degree) ** (_DEGREE_TILT / dispersion)
-        shares = (label_counts(self.seeds, self.components) + 1 / len(hints)) * tilt[:, None]
+        shares = (label_counts(self.seeds, self.components) + 1 / len(beliefs)) * tilt[:, None]
         # Just above the weakest coupling at which the edges alone could reveal classes.
         informative = min(1.2 / self._mean_degree**0.5, 0.7)
         mean_beliefs = self._mean_beliefs(self.components.sums(beliefs * self.degrees))
         coupling = Coupling(informative / (1 - informative) * mix, mean_beliefs)
-        return beliefs, Parameters(to_one(shares), mean_degrees, dispersion, coupling, _WRONG_RATE)
+        first = Parameters(to_one(shares), mean_degrees, dispersion, coupling, _WRONG_RATE, misfit)
+        return beliefs, first
 
     def posterior(self, from_edges: np.ndarray, parameters: Parameters) -> tuple[Any, Any]:
         """Return the beliefs, and their logs up to a constant at each node."""
-        shares, mean_degrees, dispersion, _, wrong_rate = parameters
+        shares, mean_degrees, dispersion, _, wrong_rate, misfit = parameters
         logs = self.components.spread(np.log(shares) - mean_degrees[:, None] / dispersion)
         logs += (np.log(mean_degrees) / dispersion).astype(np.float32)[:, None] * self.degrees
+        logs += misfit / 2 * self.hints
         logs[:-1] += from_edges
         # Labels are often chosen class by class, so labelled nodes have shares of their own.
         homes = self.components.numbers[self.seeds.positions]
@@ -119,6 +130,7 @@ class ClassModel:
             max(within / self._mean_degree, 1),
             Coupling(np.array(odds), self._mean_beliefs(ends)),
             (wrong + _WRONG_RATE * _WRONG_RATE_LABELS) / (len(self.seeds) + _WRONG_RATE_LABELS),
+            old.misfit,
         )
 
     def _with_labels(self, logs: np.ndarray, wrong_rate: float) -> tuple[Any, Any]:

@@ -10,15 +10,16 @@ from rocs_ppl.propagation.components import Components
 from rocs_ppl.propagation.seeds import Seeds
 
 _MIN_RATIO = 1e-3
-_ZERO_SCORE, _RULED_OUT = 1e-7, np.float32(-100)
+_ZERO_SCORE = 1e-7
+_BOUND = 2  # scores beside a label are far more extreme than they are reliable
 _PRIOR_NODES = 3  # of spread 1, as a few nodes cannot tell a drift from the truth
 
 
 def without_drift(scores: np.ndarray, seeds: Seeds, components: Components) -> np.ndarray:
     """Return each log-score less that of its component's mean, in units of their spread there.
 
-    The more the scores spread, the less they drift, and the more of the mean is put back. Both
-    tables are shaped (classes, nodes).
+    The more the scores spread, the less they drift, and the more of the mean is put back. These
+    hints are softly bounded. Both tables are shaped (classes, nodes).
     """
     free = ~seeds.mask(scores.shape[1])
     means = components.sums(scores.clip(min=0) * free) + 1e-9
@@ -38,8 +39,8 @@ def without_drift(scores: np.ndarray, seeds: Seeds, components: Components) -> n
     level = np.log(means) * spread.clip(max=1)
     hints = centred(logs / components.spread(spread) + components.spread(level))
     ruled_out = (components.spread(~named & (num_named > 1)) > 0) | (scores < _ZERO_SCORE)
-    hints[ruled_out] = _RULED_OUT
-    return hints
+    hints[ruled_out] = -np.inf
+    return _BOUND * np.tanh(hints / _BOUND)
 
 
 def label_counts(seeds: Seeds, components: Components) -> np.ndarray:

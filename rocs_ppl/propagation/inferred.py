@@ -9,9 +9,10 @@ from scipy import sparse
 
 from rocs_ppl.propagation.compatibility import fit_compatibility, path_counts, spread_labels
 from rocs_ppl.propagation.components import labelled_components
-from rocs_ppl.propagation.fitting import Evidence, Posterior, fit_classes
+from rocs_ppl.propagation.fitting import fit_classes
 from rocs_ppl.propagation.graph import MixedGraph
 from rocs_ppl.propagation.layout import pack
+from rocs_ppl.propagation.posterior import Evidence, Posterior
 from rocs_ppl.propagation.seeds import Seeds, as_seeds
 
 _REFINEMENTS = 2

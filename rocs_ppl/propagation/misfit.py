@@ -3,8 +3,8 @@
 import numpy as np
 from scipy import sparse
 
-from rocs_ppl.propagation.fitting import Posterior
 from rocs_ppl.propagation.layout import Entries, entries_from, mixed
+from rocs_ppl.propagation.posterior import Posterior
 
 _SAMPLED_NODES, _SAMPLED_PAIRS = 4_000, 4_000
 _PRIOR_CYCLES = 10
@@ -13,9 +13,10 @@ _MAX_WRONG_RATE = 0.25  # the prior's bound: labels that clash more often point 
 
 
 def misfit_of(posterior: Posterior) -> float:
-    """Return 1 - 1/D, where D multiplies the ratios by which the data exceed the partition.
+    """Return (1 - 1/D)^2, where D multiplies the ratios by which the data exceed the partition.
 
     Each is 1 in a planted partition, in which a node's edges are independent given its class.
+    The square makes little of their sampling error.
     """
     reached = np.flatnonzero(posterior.model.components.numbers)
     edges = _edges_from(posterior, reached[:: -(-len(reached) // _SAMPLED_NODES)])
@@ -28,7 +29,7 @@ def misfit_of(posterior: Posterior) -> float:
         posterior.parameters.wrong_rate / _MAX_WRONG_RATE,
         1 + _PRIOR_NODES * np.square(degrees / (degrees.sum() or 1)).sum(),
     )
-    return float(1 - 1 / np.maximum(ratios, 1).prod())
+    return float(1 - 1 / np.maximum(ratios, 1).prod()) ** 2
 
 
 def _edges_from(posterior: Posterior, nodes: np.ndarray) -> Entries:
@@ -48,7 +49,7 @@ def _dispersion(posterior: Posterior, edges: Entries) -> float:
 
 
 def _closure(posterior: Posterior, edges: Entries) -> float:
-    """Return the triangles, or else the squares, of similar edges over those that classes explain."""
+    """Return the similar edges' triangles or squares, over the number that classes explain."""
     sources, targets, _ = edges.select(edges.weights > 0)
     pairs = np.flatnonzero(sources[1:] == sources[:-1])
     if len(pairs) == 0:

@@ -8,7 +8,7 @@ import numpy as np
 from scipy import special
 
 from rocs_ppl.propagation.class_model import label_likelihood
-from rocs_ppl.propagation.fitting import Posterior
+from rocs_ppl.propagation.posterior import Posterior
 
 _NEGLIGIBLE = 1e-6
 

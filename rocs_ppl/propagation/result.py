@@ -11,10 +11,11 @@ from rocs_ppl.arguments import check_count
 from rocs_ppl.exceptions import ConvergenceWarning
 from rocs_ppl.propagation.calibration import Calibration
 from rocs_ppl.propagation.feature_edges import FeatureEdges
-from rocs_ppl.propagation.fitting import Evidence, fit_classes
+from rocs_ppl.propagation.fitting import fit_classes
 from rocs_ppl.propagation.graph import MixedGraph
 from rocs_ppl.propagation.inferred import evidence_for
 from rocs_ppl.propagation.layout import Layout
+from rocs_ppl.propagation.posterior import Evidence
 from rocs_ppl.propagation.selection import Choice
 from rocs_ppl.propagation.solvers import Solver
 from rocs_ppl.propagation.suggestions import most_helpful
@@ -81,7 +82,9 @@ class Classification:
                 stacklevel=4,
             )
         scores = solution.scores(len(graph.nodes))
-        self._classes = Calibration(fit_classes(evidence, seeds, scores), for_folds, self.gamma)
+        # The partition cannot speak for scores that know more than the edges.
+        posterior = fit_classes(evidence, seeds, scores, None if solver.reads_edges_only else 1.0)
+        self._classes = Calibration(posterior, for_folds, self.gamma)
         self._reached = evidence.component_of > 0
         self.reached = pd.Series(self._reached, graph.nodes, name="reached")
         self.labelled = pd.Series(seeds.mask(len(graph.nodes)), graph.nodes, name="labelled")
