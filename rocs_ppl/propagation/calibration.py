@@ -57,7 +57,16 @@ class Calibration:
         return (1 - self.misfit) * to_one(in_place) + self.misfit * from_afar
 
     def _mixed(self, beliefs: np.ndarray, hints: np.ndarray) -> np.ndarray:
-        return (1 - self.misfit / 2) * beliefs + self.misfit / 2 * to_one(np.exp(hints))
+        kept = self._trust * beliefs
+        return kept + (1 - kept.sum(axis=0)).clip(min=0) * to_one(np.exp(hints))
+
+    @cached_property
+    def _trust(self) -> np.ndarray:
+        """The chance that a node has its group's class. A group without a label has no class."""
+        seeds = self.posterior.model.seeds
+        right = seeds.distributions.T * self.posterior.beliefs[:, seeds.positions]
+        named = 1 - (1 - right).prod(axis=1, keepdims=True)
+        return ((1 - self.misfit / 2) * named).astype(np.float32)
 
     @cached_property
     def _held_out(self) -> tuple[np.ndarray, np.ndarray]:
