@@ -115,7 +115,9 @@ class Anderson:
         )
         kept = ~(fresh | spanned)
         history = [newest, *((kept * direction, kept * move) for direction, move in history)]
-        jump = image - sum(inner(residual, direction) * move for direction, move in history)
+        leap = -sum(inner(residual, direction) * move for direction, move in history)
+        # A step against the update heads for a fixed point that repels, such as probability 0.
+        jump = image + jnp.where(inner(residual, residual + leap) < 0, -leap, leap)
         x = _restrained(jump, x, image) if self.stay_positive else jump
         return x, ((residual, image), history[:2], restart), _norm(residual)
 
