@@ -118,12 +118,12 @@ def run(args: argparse.Namespace) -> int:
         table["wrong"] = suspects["wrong"]
         notes.append(_listed("The labels that are most likely wrong:", suspects))
 
-    summary = "\n\n".join([str(result), *notes])
+    table, summary = table.round(6), "\n\n".join([str(result), *notes])
     if args.out:
-        write_csv(table.round(6), args.out)
+        write_csv(table, args.out)
         print(f"{summary}\nWrote {args.out}")
     else:
-        sys.stdout.write(to_csv_text(table.round(6)))
+        sys.stdout.write(to_csv_text(table))
         print(summary, file=sys.stderr)
     return 0
 

@@ -7,9 +7,12 @@ import numpy as np
 from scipy import sparse
 
 from rocs_ppl.data.features import feature_similarity
+from rocs_ppl.data.limits import check_size
 from rocs_ppl.propagation.graph import MixedGraph
 from rocs_ppl.propagation.selection import EVIDENCE_PER_LABEL, cross_validate
 from rocs_ppl.propagation.solvers import Solver
+
+MAX_NODES = 100_000
 
 # The total weight of the feature edges, over that of the graph's own.
 WEIGHTS = np.array([0, 0.25, 1, 4])
@@ -35,6 +38,7 @@ def choose_feature_edges(
     graph: MixedGraph, features: Any, gamma: float, solver_for: Callable[[MixedGraph], Solver]
 ) -> FeatureEdges:
     """Join nodes with like features, and weigh those edges by cross-validation at this `gamma`."""
+    check_size(len(graph.nodes), MAX_NODES, "nodes for features, which are compared in pairs")
     points = _embedded(feature_similarity(features, graph.node_index))
     similar = graph.similar
     own_weight = similar.sum() or graph.dissimilar.sum() or 1

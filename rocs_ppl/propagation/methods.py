@@ -50,7 +50,8 @@ def wvrn_mg(
         How to divide each graph's weights by its degrees. "auto" keeps the weights as they are.
     features
         A table of node features, in any form that `Network` takes. Nodes with like features get
-        similar edges, weighted by cross-validation, or none if the features do not help.
+        similar edges, weighted by cross-validation, or none if the features do not help. The graph
+        may have up to 100,000 nodes.
     regularization
         For noisy labels: lambda in equation (2), the weight of the graph against the labels.
         The larger it is, the more easily neighbours overrule a label. By default `scores` and

@@ -127,7 +127,7 @@ def _check_gaps_are_marked(classes: pd.Index, codes: np.ndarray) -> None:
         raise ValueError(
             f"Every node has a label, and {counts.max():,} of the {len(codes):,} are "
             f"{commonest!r}, so there is nothing to predict. To mark a gap, leave the node out, "
-            f"or give it None, NaN or an empty cell. If {commonest!r} is a class, rename it."
+            f"or leave its class empty. If {commonest!r} is a class, rename it."
         )
 
 
