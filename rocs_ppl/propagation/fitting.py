@@ -15,7 +15,9 @@ from rocs_ppl.propagation.posterior import Evidence, Posterior
 from rocs_ppl.propagation.seeds import Seeds
 
 _MAX_SWEEPS = 30
-_TOLERANCE = 0.002
+_TOLERANCE = 0.005
+_SAMPLED_NODES = 2_000
+_LITTLE_REVISED = 0.2
 _FAINT_SLOPE = 0.2
 _SWEEPS_ON_LABELLED_DEGREES = 3
 _UNDAMPED_SWEEPS = 5
@@ -32,17 +34,19 @@ def fit_classes(
     """
     model, beliefs, parameters = _start(evidence, seeds, scores, misfit or 0)
     messages, components = evidence.messages(seeds), model.components
-    last_change, climbing = 0.0, True
+    last_change, climbing, choices = 0.0, True, []
     for sweeps in range(1, _MAX_SWEEPS + 1):
         from_edges = messages.sweep(beliefs, parameters.coupling, sweeps > _UNDAMPED_SWEEPS)
         before, (beliefs, logs) = beliefs, model.posterior(from_edges, parameters)
         weights, slopes = messages.slopes(beliefs)
         likelihood = -np.log1p(-slopes).sum() / max(len(slopes), 1)
-        fitted = Posterior(evidence, model, parameters, beliefs, logs, likelihood)
+        choices.append(beliefs[:, :: len(beliefs.T) // _SAMPLED_NODES + 1].argmax(axis=0))
+        revised = float(np.mean(choices[0] != choices[-1]))
+        fitted = Posterior(evidence, model, parameters, beliefs, logs, likelihood, revised)
 
         change = components.sums(abs(beliefs - before)).sum() / 2 / components.sizes.sum()
         # If the changes go on shrinking at this rate, they add up to less than the tolerance.
-        settled = change < 10 * _TOLERANCE and change**2 <= _TOLERANCE * (last_change - change)
+        settled = change < 4 * _TOLERANCE and change**2 <= _TOLERANCE * (last_change - change)
         done = sweeps == _MAX_SWEEPS or (settled and not climbing)
         if misfit is None and (done or sweeps in _MISFIT_SWEEPS):
             parameters = parameters._replace(misfit=misfit_of(fitted))
@@ -64,11 +68,11 @@ def held_out_beliefs(
     """Fit again without the labels in the mask `held`, from the `scores` that the others gave.
 
     Returns whether a label still reaches each of their nodes, its beliefs, and its hints. On a
-    large graph one sweep of those nodes' own edges stands in for the fit.
+    large graph whose first sweep settled most nodes, a sweep of just these stands in for the fit.
     """
     evidence, seeds, whole = posterior.evidence, posterior.model.seeds, posterior.parameters
     kept, nodes = seeds.select(~held), seeds.positions[held]
-    if evidence.layout.is_large:
+    if evidence.layout.is_large and posterior.revised < _LITTLE_REVISED:
         model, beliefs, parameters = _start(evidence, kept, scores, whole.misfit)
         layout = owned_by(evidence.layout, seeds.select(held).mask(len(evidence.component_of)))
         coupling = parameters.coupling._replace(odds=whole.coupling.odds)

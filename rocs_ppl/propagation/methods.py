@@ -17,7 +17,7 @@ Normalize = Literal["auto", "row", "symmetric"] | None
 Schedule = Literal["converged", "paper"]
 
 _PAPER_TOLERANCE = 1e-3
-_FOLD_TOLERANCE, _ROUGH_TOLERANCE = 1e-4, 1e-2
+_FOLD_TOLERANCE, _ROUGH_TOLERANCE = 1e-4, 3e-3
 _MAX_ITERATIONS = 20_000
 
 

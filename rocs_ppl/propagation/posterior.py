@@ -57,7 +57,7 @@ class Posterior:
     """The fitted model. Tables are shaped (classes, nodes).
 
     `edge_likelihood` is the mean log-likelihood of an edge given the others, less that of a random
-    edge.
+    edge. `revised` is the share of nodes whose likeliest class is not that of the first sweep.
     """
 
     evidence: Evidence
@@ -66,6 +66,7 @@ class Posterior:
     beliefs: np.ndarray
     log_beliefs: np.ndarray
     edge_likelihood: float
+    revised: float
 
     @cached_property
     def without_own_label(self) -> np.ndarray:
