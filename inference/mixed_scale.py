@@ -85,7 +85,9 @@ def main() -> None:
             matrix, truth = draw(shape, args.nodes, num_classes)
             sparse.save_npz(Path(folder, "graph.npz"), matrix, compressed=False)
             np.save(Path(folder, "truth.npy"), truth)
-            found = {name: measure_copy(root, folder, each) for name, root in copies.items() if root}
+            found = {
+                name: measure_copy(root, folder, each) for name, root in copies.items() if root
+            }
             title = f"{shape}, {num_classes} classes, {args.nodes // each:,} labels"
             rows[title] = pd.DataFrame(found).stack()
     table = pd.DataFrame(rows).T

@@ -1,9 +1,10 @@
 """Accuracy after 12 random labels and 18 chosen ones, beside graphlearning (the `bench` extra).
 
-`suggest` chooses its 18 at once. graphlearning's learners choose one at a time, on the largest
-component of the similar edges, with Laplace learning and the 100 lowest eigenvectors. Their labels
-go to WvRN-MG, and to graphlearning's Laplace and Poisson learning. Every row is
-scored on the unlabelled nodes of the largest component, and on all unlabelled nodes.
+`suggest` chooses its 18 at once, or in three rounds. graphlearning's learners choose one at a time,
+on the largest component of the similar edges, with Laplace learning and the 100 lowest
+eigenvectors. They are slow, so they get only the first draws. Their labels go to WvRN-MG, and to
+graphlearning's Laplace and Poisson learning. Every row is scored on the unlabelled nodes of the
+largest component, and on all unlabelled nodes.
 """
 
 import warnings
@@ -22,7 +23,7 @@ import rocs_ppl as rp
 DATASETS = ["cora", "citeseer", "pubmed", "house_108"]
 LEARNERS = ["unc_sampling", "var_opt", "sigma_opt", "model_change", "model_change_var_opt"]
 BLIND = ["var_opt", "sigma_opt"]  # these do not read the scores
-FIRST, ADDED = 12, 18
+FIRST, ADDED, ROUNDS = 12, 18, 3
 
 
 class Peer:
@@ -60,32 +61,58 @@ class Peer:
         return 100 * (self.truth == found)[hidden].mean()
 
 
-def one_draw(graph: rp.MixedGraph, truth: pd.Series, peer: Peer, seed: int) -> pd.Series:
-    first = draw_labels(truth, FIRST, seed, "random")
+def suggested(graph: rp.MixedGraph, truth: pd.Series, nodes: pd.Index, rounds: int) -> pd.Index:
+    for _ in range(rounds):
+        nodes = nodes.append(rp.wvrn_mg(graph, truth.reindex(nodes)).suggest(ADDED // rounds).index)
+    return nodes
+
+
+def one_draw(
+    graph: rp.MixedGraph, truth: pd.Series, peer: Peer, seed: int, with_peers: bool
+) -> pd.Series:
+    first = draw_labels(truth, FIRST, seed, "random").index
     chosen = {
         "random": draw_labels(truth, FIRST + ADDED, seed, "random").index,
-        "suggest": first.index.append(rp.wvrn_mg(graph, first).suggest(ADDED).index),
-    } | {learner: peer.choose(learner, first.index) for learner in LEARNERS}
+        "suggest": suggested(graph, truth, first, 1),
+        f"suggest, {ROUNDS} rounds": suggested(graph, truth, first, ROUNDS),
+    } | {learner: peer.choose(learner, first) for learner in LEARNERS if with_peers}
     largest, row = pd.Series(graph.nodes.isin(peer.truth.index), graph.nodes), {}
     for name, nodes in chosen.items():
         result = rp.wvrn_mg(graph, truth.reindex(nodes))
         row["WvRN-MG, largest component", name] = accuracy(result, truth, largest)
         row["WvRN-MG, all nodes", name] = accuracy(result, truth)
-        for method in (ssl.laplace, ssl.poisson):
+        for method in (ssl.laplace, ssl.poisson) if with_peers else ():
             row[f"{method.__name__}, largest component", name] = peer.accuracy(method, nodes)
     return pd.Series(row)
 
 
+def show(draws: dict[str, pd.DataFrame], count: int) -> None:
+    """Print the means of the first draws, for the rows that all of them have."""
+    table = pd.DataFrame({name: rows[:count].mean(skipna=False) for name, rows in draws.items()})
+    table = table.dropna().assign(mean=table.mean(axis=1))
+    for title, part in table.groupby(level=0, sort=False):
+        part = part.droplevel(0).rename_axis(f"{title}, {count} draws")
+        print(part.to_markdown(floatfmt=".1f"), end="\n\n")
+
+
 def main() -> None:
-    args, columns = study_parser(__doc__, draws=6).parse_args(), {}
+    parser = study_parser(__doc__, draws=40)
+    parser.add_argument("--peer-draws", type=int, default=6, help="(default: 6)")
+    args, draws = parser.parse_args(), {}
     warnings.simplefilter("ignore")
     for name in DATASETS:
         data = load(args.data, name)
         peer = Peer(*data)
-        columns[name] = pd.DataFrame(one_draw(*data, peer, s) for s in seeds_of(args)).mean()
-    table = pd.DataFrame(columns).assign(mean=lambda table: table.mean(axis=1))
-    for title, part in table.groupby(level=0, sort=False):
-        print(part.droplevel(0).rename_axis(title).to_markdown(floatfmt=".1f"), end="\n\n")
+        draws[name] = pd.DataFrame(
+            one_draw(*data, peer, seed, number < args.peer_draws)
+            for number, seed in enumerate(seeds_of(args))
+        )
+    show(draws, args.draws)
+    show(draws, args.peer_draws)
+    gains = sum(
+        rows["WvRN-MG, largest component"].eval("suggest - random") for rows in draws.values()
+    )
+    print(f"The mean gain of `suggest` has a standard error of {gains.sem() / len(draws):.1f}.")
 
 
 if __name__ == "__main__":

@@ -28,5 +28,4 @@ def run_compiled(
     With `reuse_last` the result overwrites the last argument, which must not be used again.
     """
     with jax.enable_x64():
-        arrays = jax.device_put(arrays, may_alias=True)
         return start_compiling(function, static, *arrays, reuse_last=reuse_last).result()(*arrays)

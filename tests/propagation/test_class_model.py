@@ -63,9 +63,8 @@ def test_components_match_scipys(large, seed, gamma):
     assert ((found[:, None] == found) == (parts[:, None] == parts)).all()
 
 
-@pytest.mark.parametrize(
-    ("method", "bridged"), [(rp.wvrn_mg, False), (rp.wvrn_mg, True), (rp.ir_mg, False)]
-)
+@pytest.mark.parametrize("bridged", [False, True])
+@pytest.mark.parametrize("method", [rp.wvrn_mg, rp.ir_mg])
 def test_a_wrong_label_does_not_split_its_component(blocks, method, bridged):
     matrix, classes = blocks((400, 400), degree=12, across=0)
     if bridged:
@@ -74,6 +73,7 @@ def test_a_wrong_label_does_not_split_its_component(blocks, method, bridged):
     labels[[0, 400]] = 1, 0
     result = method(matrix, labels)
     accuracy, confidence = accuracy_and_confidence(result, classes)
+    assert result.converged
     assert accuracy == 1
     assert confidence > 0.95
     assert result.labels[0] == 1
@@ -136,3 +136,37 @@ def test_minus_one_and_one_are_classes_even_if_every_node_has_one():
     assert result.suspects(1).index.tolist() == [8]
     with pytest.raises(ValueError, match="none to suggest"):
         result.suggest()
+
+
+def test_misfit_is_small_for_a_planted_partition_and_large_for_a_grid(blocks):
+    planted, classes = blocks((400, 400), degree=12)
+    grid = nx.to_scipy_sparse_array(nx.grid_2d_graph(16, 16))
+    labels = pd.Series(classes)[::40]
+    assert rp.wvrn_mg(planted, labels)._classes.misfit < 0.05
+    assert rp.wvrn_mg(grid, {0: "a", 255: "b"})._classes.misfit > 0.8
+
+
+def test_labels_that_ignore_the_groups_give_little_confidence(blocks):
+    matrix, groups = blocks((400, 400), degree=12)
+    classes = np.where(np.arange(800) % 20 < 9, 1 - groups, groups)
+    labels = pd.Series(classes)[::3]
+    accuracy, confidence = accuracy_and_confidence(rp.wvrn_mg(matrix, labels), classes)
+    assert confidence == pytest.approx(accuracy, abs=0.15)
+
+
+def test_an_overruled_label_does_not_name_a_group_that_it_is_not_in(blocks):
+    matrix, groups = blocks((350, 350, 100), degree=12, across=0.02)
+    labels = pd.Series(groups)[:700:35].copy()
+    labels[0] = 2
+    result = rp.wvrn_mg(matrix, labels)
+    assert result.suspects(1).index.tolist() == [0]
+    assert result.proba[2][700:].mean() < 0.5
+
+
+def test_a_large_graphs_short_cut_gives_nearly_the_same_confidence(blocks, monkeypatch):
+    matrix, groups = blocks((20,) * 40, degree=12, across=0.01)
+    labels = pd.Series(groups % 2).sample(200, random_state=0)
+    in_full = rp.wvrn_mg(matrix, labels).proba
+    monkeypatch.setattr(layout.Layout, "is_large", True)
+    short = rp.wvrn_mg(matrix, labels).proba
+    assert 0 < abs(short - in_full).to_numpy().mean() < 0.02

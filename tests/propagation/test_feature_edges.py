@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 
 import rocs_ppl as rp
+from rocs_ppl.propagation import feature_edges
 
 CLASSES = np.repeat([0, 1], 100)
 LABELS = pd.Series(CLASSES)[::10]
@@ -33,3 +34,9 @@ def test_useless_features_change_nothing(blocks):
 def test_bad_features_are_named(options, message):
     with pytest.raises(ValueError, match=message):
         rp.wvrn_mg(np.zeros((200, 200)), LABELS, **options)
+
+
+def test_too_many_nodes_are_refused_before_the_features_are_read(monkeypatch):
+    monkeypatch.setattr(feature_edges, "MAX_NODES", 199)
+    with pytest.raises(ValueError, match="200 nodes for features.*the limit is 199"):
+        rp.wvrn_mg(np.zeros((200, 200)), LABELS, features="not a table")
