@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 
 _LARGE_ENTRIES = 1_000_000
-_SMALLEST_BUCKET = 256
+_SMALLEST_BUCKET = 1024
 _ALIGNMENT = 64
 
 

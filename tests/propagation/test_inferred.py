@@ -40,7 +40,7 @@ def test_classes_that_link_to_unlike_classes():
     assert (result.labels == CLASSES).mean() > 0.97
     assert result.proba.max(axis=1).mean() > 0.9
     with pytest.raises(ValueError, match="'d' had no label"):
-        rp.wvrn_mg(graph, LABELS.to_dict() | {1: "d"})
+        rp.wvrn_mg(graph, LABELS.to_dict() | {1: "d"}, 0.5)
 
 
 def test_classes_that_prefer_themselves_leave_the_graph_as_it_is():
