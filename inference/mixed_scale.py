@@ -1,8 +1,9 @@
 """CPU seconds for `wvrn_mg(...).proba` on large graphs, beside another copy of the package.
 
-Every graph has about ten edges a node, and its nodes in a random order. A clustered graph has groups of
-50 nodes within its classes. In the geometric one, nodes link to those near them in a square, and
-the classes are a chessboard. Each copy runs in a new process, and its second call is timed.
+Every graph has about ten edges a node, and its nodes in a random order. A clustered graph has
+groups of 50 nodes within its classes. In the geometric one, nodes link to those near them in a
+square, and the classes are a chessboard. Each copy runs in a new process, which times its best of
+two calls after the first.
 """
 
 import argparse
@@ -12,6 +13,8 @@ import resource
 import subprocess
 import sys
 import tempfile
+import time
+import timeit
 from pathlib import Path
 
 import numpy as np
@@ -29,7 +32,7 @@ CASES = [
     ("geometric", 2, 100),
     ("clustered", 2, 100),
     ("clustered", 10, 100),
-    ("clustered", 2, 10_000),
+    ("clustered", 2, 1_000),
 ]
 
 
@@ -52,12 +55,12 @@ def draw(shape: str, size: int, num_classes: int) -> tuple[sparse.csr_array, np.
 def measure(folder: Path, nodes_a_label: int) -> dict[str, float]:
     matrix, truth = sparse.load_npz(folder / "graph.npz"), np.load(folder / "truth.npy")
     labels = dict(enumerate(truth[: len(truth) // nodes_a_label].tolist()))
-    for _ in range(2):
-        start = sum(os.times()[:2])
-        proba = rp.wvrn_mg(matrix, labels).proba.to_numpy()
-        seconds = sum(os.times()[:2]) - start
+    proba = rp.wvrn_mg(matrix, labels).proba.to_numpy()
+    seconds = timeit.repeat(
+        lambda: rp.wvrn_mg(matrix, labels).proba, timer=time.process_time, number=1, repeat=2
+    )
     return {
-        "seconds": seconds,
+        "seconds": min(seconds),
         "peak GiB": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20,
         "right": 100 * np.mean(proba.argmax(axis=1) == truth),
         "confidence": 100 * proba.max(axis=1).mean(),

@@ -43,7 +43,7 @@ class Calibration:
 
     def probabilities(self) -> np.ndarray:
         """Return each node's probability of each class. This may solve again on folds."""
-        return to_one(self.ranking.astype(float) ** self._sharpness)
+        return to_one(self.ranking**self._sharpness)
 
     def of_labelled(self) -> np.ndarray:
         """Return the probabilities of the labelled nodes, whose labels may be wrong.
@@ -66,7 +66,7 @@ class Calibration:
         seeds = self.posterior.model.seeds
         right = seeds.distributions.T * self.posterior.beliefs[:, seeds.positions]
         named = 1 - (1 - right).prod(axis=1, keepdims=True)
-        return ((1 - self.misfit / 2) * named).astype(np.float32)
+        return (1 - self.misfit / 2) * named
 
     @cached_property
     def _held_out(self) -> tuple[np.ndarray, np.ndarray]:

@@ -38,5 +38,5 @@ def test_bad_features_are_named(options, message):
 
 def test_too_many_nodes_are_refused_before_the_features_are_read(monkeypatch):
     monkeypatch.setattr(feature_edges, "MAX_NODES", 199)
-    with pytest.raises(ValueError, match="200 nodes for features.*the limit is 199"):
+    with pytest.raises(ValueError, match=r"200 nodes for features.*the limit is 199"):
         rp.wvrn_mg(np.zeros((200, 200)), LABELS, features="not a table")
