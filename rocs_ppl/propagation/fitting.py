@@ -20,7 +20,7 @@ _SAMPLED_NODES = 2_000
 _LITTLE_REVISED = 0.2
 _FAINT_SLOPE = 0.2
 _SWEEPS_ON_LABELLED_DEGREES = 3
-_UNDAMPED_SWEEPS = 5
+_UNDAMPED_SWEEPS, _DAMPING = 5, (0.25, 0.8)
 _MISFIT_SWEEPS = (2, 6, 14)  # and the last: an estimate costs several sweeps of a small graph
 
 
@@ -34,9 +34,11 @@ def fit_classes(
     """
     model, beliefs, parameters = _start(evidence, seeds, scores, misfit or 0)
     messages, components = evidence.messages(seeds), model.components
-    last_change, climbing, choices = 0.0, True, []
+    last_change, damping, climbing, choices = 0.0, 0.0, True, []
     for sweeps in range(1, _MAX_SWEEPS + 1):
-        from_edges = messages.sweep(beliefs, parameters.coupling, sweeps > _UNDAMPED_SWEEPS)
+        if sweeps > _UNDAMPED_SWEEPS:  # two sides that link mostly across swap classes each sweep
+            damping = max(damping, np.clip(last_change, *_DAMPING))
+        from_edges = messages.sweep(beliefs, parameters.coupling, damping)
         before, (beliefs, logs) = beliefs, model.posterior(from_edges, parameters)
         weights, slopes = messages.slopes(beliefs)
         likelihood = -np.log1p(-slopes).sum() / max(len(slopes), 1)

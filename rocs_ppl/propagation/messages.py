@@ -71,20 +71,20 @@ class Messages:
 
     def prepare(self) -> None:
         """Start to compile `sweep`."""
-        start_compiling(_sweep, (), *self._arguments(np.zeros(2), False), reuse_last=True)
+        start_compiling(_sweep, (), *self._arguments(np.zeros(2), 0), reuse_last=True)
 
-    def sweep(self, beliefs: np.ndarray, coupling: Coupling, damped: bool = False) -> np.ndarray:
+    def sweep(self, beliefs: np.ndarray, coupling: Coupling, damping: float = 0) -> np.ndarray:
         """Pass every message once, and return the sum of the log-factors at each node.
 
-        Both tables are shaped (classes, nodes); the logs lack the last class, whose are 0. If
-        `damped`, each log-factor keeps a quarter of its last value.
+        Both tables are shaped (classes, nodes); the logs lack the last class, whose are 0. Each
+        log-factor keeps the share `damping` of its last value.
         """
         if isinstance(self._factors, jax.ShapeDtypeStruct):
             self._factors = jnp.ones(self._factors.shape, np.float32)
         for column, row in zip(self._beliefs.T, beliefs, strict=True):
             column[: len(row)] = row
         self._means[: coupling.mean_beliefs.shape[1]] = coupling.mean_beliefs.T
-        arguments = self._arguments(coupling.odds, damped)
+        arguments = self._arguments(coupling.odds, damping)
         self._factors, logs, self._inward = run_compiled(_sweep, (), *arguments, reuse_last=True)
         return np.asarray(logs)[:, : beliefs.shape[1]]
 
@@ -98,9 +98,9 @@ class Messages:
         by_chance = (self._means.T.take(self._homes, axis=1) * factors).sum(axis=0)
         return weights, 1 - by_chance * (beliefs.take(owners, axis=1) / factors).sum(axis=0)
 
-    def _arguments(self, odds: np.ndarray, damped: bool) -> tuple[Any, ...]:
+    def _arguments(self, odds: np.ndarray, damping: float) -> tuple[Any, ...]:
         coupling = Coupling(odds, self._means)
-        return *self._graph, coupling, self._beliefs, np.bool_(damped), self._factors
+        return *self._graph, coupling, self._beliefs, np.float32(damping), self._factors
 
 
 def _sweep(
@@ -109,7 +109,7 @@ def _sweep(
     pattern: Array | None,
     coupling: Coupling,
     beliefs: Array,
-    damped: Array,
+    damping: Array,
     factors: Array,
 ) -> tuple[Array, Array, Array]:
     """Update factors shaped (blocks, inward and outward, classes - 1, width, chunks)."""
@@ -144,7 +144,9 @@ def _sweep(
         outward = factor(gather(beliefs, owners).T[:, None], old[0])
         # The branch also keeps XLA from fusing all this into the update, which is thrice as slow.
         new = jnp.stack([inward, outward])
-        new = jax.lax.cond(damped, lambda: jnp.sqrt(new * jnp.sqrt(new * old)), lambda: new)
+        new = jax.lax.cond(
+            damping > 0, lambda: new * jnp.exp(damping * jnp.log(old / new)), lambda: new
+        )
         factors = jax.lax.dynamic_update_index_in_dim(factors, new, number, 0)
         # One logarithm serves four slots; a product of more could overflow.
         slots = jnp.unstack(gather(factors, number)[0], axis=1)

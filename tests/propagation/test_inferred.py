@@ -43,6 +43,14 @@ def test_classes_that_link_to_unlike_classes():
         rp.wvrn_mg(graph, LABELS.to_dict() | {1: "d"}, 0.5)
 
 
+def test_two_classes_that_repel_do_not_pass_for_two_that_attract(blocks):
+    matrix, classes = blocks((400, 400), degree=12, across=9)
+    labels = pd.Series(classes)[::40]
+    graph = rp.MixedGraph.from_network(matrix, labels)
+    assert graph.num_dissimilar > 5 * graph.num_similar
+    assert (rp.wvrn_mg(graph, labels, 0.5).labels == classes).mean() > 0.98
+
+
 def test_classes_that_prefer_themselves_leave_the_graph_as_it_is():
     network = planted([0, 1, 2])
     graph = rp.MixedGraph.from_network(network, LABELS)
