@@ -24,7 +24,7 @@ def one_draw(graph: rp.MixedGraph, truth: pd.Series, features: object, seed: int
 
 
 def main() -> None:
-    args, rows = study_parser(__doc__, draws=6).parse_args(), {}
+    args, rows = study_parser(__doc__, draws=16).parse_args(), {}
     for name in ("cora", "citeseer"):
         data = *load(args.data, name), load_features(args.data, name)
         means = pd.DataFrame(one_draw(*data, seed) for seed in seeds_of(args)).mean()
