@@ -73,10 +73,11 @@ class Messages:
         """Start to compile `sweep`."""
         start_compiling(_sweep, (), *self._arguments(np.zeros(2), 0), reuse_last=True)
 
-    def sweep(self, beliefs: np.ndarray, coupling: Coupling, damping: float) -> np.ndarray:
+    def sweep(self, beliefs: np.ndarray, coupling: Coupling, damping: float = 0) -> np.ndarray:
         """Pass every message once, and return the sum of the log-factors at each node.
 
-        Both tables are shaped (classes, nodes); the logs lack the last class, whose are 0.
+        Both tables are shaped (classes, nodes); the logs lack the last class, whose are 0. Each
+        log-factor keeps the share `damping` of its last value.
         """
         if isinstance(self._factors, jax.ShapeDtypeStruct):
             self._factors = jnp.ones(self._factors.shape, np.float32)
@@ -143,7 +144,9 @@ def _sweep(
         outward = factor(gather(beliefs, owners).T[:, None], old[0])
         # The branch also keeps XLA from fusing all this into the update, which is thrice as slow.
         new = jnp.stack([inward, outward])
-        new = jax.lax.cond(damping > 0, lambda: damping * old + (1 - damping) * new, lambda: new)
+        new = jax.lax.cond(
+            damping > 0, lambda: new * jnp.exp(damping * jnp.log(old / new)), lambda: new
+        )
         factors = jax.lax.dynamic_update_index_in_dim(factors, new, number, 0)
         # One logarithm serves four slots; a product of more could overflow.
         slots = jnp.unstack(gather(factors, number)[0], axis=1)
