@@ -54,7 +54,7 @@ def main() -> None:
     parser.add_argument("--data", type=Path, required=True, help="the public datasets")
     parser.add_argument("--tasks", nargs="+", default=list(BEST_PEER), choices=list(BEST_PEER))
     parser.add_argument("--seeds", nargs="+", type=int, default=[0, 1, 2])
-    parser.add_argument("--interactions", choices=["sparse", "full"], default="sparse")
+    parser.add_argument("--interactions", choices=["auto", "full"], default="auto")
     args = parser.parse_args()
     model, rows = rp.ROCS(interactions=args.interactions), {}
     for task in args.tasks:
