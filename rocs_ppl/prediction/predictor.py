@@ -15,7 +15,8 @@ from rocs_ppl.prediction.fitted import FittedPredictor
 from rocs_ppl.stacking.chances import Chances
 from rocs_ppl.stacking.stack import Stack
 
-_CHAINS, _TRIAL_CHAINS = 4, 2
+_LEAST_CHAINS, _MOST_CHAINS, _TRIAL_CHAINS = 4, 6, 2
+_MOST_LINKS_FOR_MORE_CHAINS = 10_000
 
 
 @dataclass(frozen=True)
@@ -45,7 +46,7 @@ class LinkPredictor:
     def fit(self, network: Any, seed: int = 0, progress: bool = True) -> FittedPredictor:
         """Learn from a `Network`, a NetworkX graph or a matrix. A seed fixes the result."""
         check_count("seed", seed, 0)
-        stack = Stack(as_network(network), int(seed))
+        stack = Stack(network := as_network(network), int(seed))
         Chances.check(stack.graph, self.undiscovered)
         rehearsals = stack.rehearsals(for_new=False)
         fold, trial = next(rehearsals)
@@ -62,7 +63,9 @@ class LinkPredictor:
             inner = self._sample(fold.graph.network, _TRIAL_CHAINS, seed, progress)
             weight = learn_weight(fold.graph, inner, stack.learn(rest or parts), trial)
             del inner, fold
-            blend = Blend(stack, self._sample(stack.graph.network, _CHAINS, seed, progress), weight)
+            is_small = network.num_edges <= _MOST_LINKS_FOR_MORE_CHAINS
+            num_chains = _MOST_CHAINS if is_small else _LEAST_CHAINS
+            blend = Blend(stack, self._sample(network, num_chains, seed, progress), weight)
         return FittedPredictor(blend, Chances.of(stack, blend.log_odds, self.undiscovered))
 
     def _sample(self, network: Network, num_chains: int, seed: int, progress: bool) -> Fit:

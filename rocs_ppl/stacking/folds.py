@@ -13,7 +13,7 @@ from rocs_ppl.stacking.graph import NEW_BELOW, Graph
 _LEAST_FOLDS, _MOST_FOLDS, _LINKS_PER_FOLD = 10, 30, 100
 # Over all folds: the hidden links to aim for, and the links whose evidence is affordable.
 _LEAST_LINKS, _MOST_LINKS, _MOST_ROUNDS, _WORK = 6000, 16_000, 2, 300_000
-_WHOLLY_NEW_SHARE = 0.7
+_WHOLLY_NEW_SHARE, _MOST_IN_PAIRS = 0.7, 0.8
 
 
 class Examples(NamedTuple):
@@ -56,9 +56,9 @@ class Fold(NamedTuple):
 
 def link_folds(graph: Graph, rng: np.random.Generator) -> Iterator[Fold]:
     """Folds that each make up to a tenth of the links absent."""
-    num_links = graph.network.num_edges
+    num_links, leaders = graph.network.num_edges, _hidden_with(graph, rng)
     for picks, (low, high) in _deal(num_links, num_links, rng):
-        hidden = (picks >= low) & (picks < high)
+        hidden = ((picks >= low) & (picks < high))[leaders]
         if hidden.any():
             yield Fold(graph.without(hidden), hidden, hidden.mean())
 
@@ -75,6 +75,20 @@ def node_folds(graph: Graph, rng: np.random.Generator) -> Iterator[Fold]:
         hidden = _are_lost(lost, network.links[:, 0], network.links[:, 1], rng)
         known = graph.known[0] * (1 - lost[0]), graph.known[1] * (1 - lost[1])
         yield Fold(replace(graph.without(hidden), known=known), hidden, high - low, lost)
+
+
+def _hidden_with(graph: Graph, rng: np.random.Generator) -> np.ndarray:
+    """For each link, the one whose fold it shares: itself, or its reverse.
+
+    Arcs that went missing one by one would leave others one-way. Where few are, they go in pairs.
+    """
+    own, (rows, columns) = np.arange(graph.network.num_edges), graph.network.links.T
+    if graph.network.kind != "directed":
+        return own
+    share = min(1 - _LEAST_FOLDS * graph.is_absent(columns, rows).mean(), _MOST_IN_PAIRS)
+    follows = graph.is_linked(columns, rows) & (rows > columns) & (rng.random(len(own)) < share)
+    reverse = np.searchsorted(graph.keys(rows, columns), graph.keys(columns, rows))
+    return np.where(follows, reverse, own)
 
 
 def _deal(
