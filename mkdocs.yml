@@ -17,6 +17,7 @@ nav:
       - large-networks.md
       - sampler.md
       - custom-models.md
+  - Missing links: predictor.md
   - Studies: [studies.md, baselines.md]
   - Node classification: mixed-graphs.md
   - Measurements: measurements.md

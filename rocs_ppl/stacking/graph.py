@@ -38,7 +38,7 @@ class Graph:
 
     def without(self, hidden: np.ndarray) -> "Graph":
         """This graph with the links marked in ``hidden`` absent."""
-        return replace(self, network=with_links(self.network, self.network.links[~hidden]))
+        return replace(self, network=without_links(self.network, hidden))
 
     @cached_property
     def links(self) -> sparse.csr_array:
@@ -131,7 +131,9 @@ class Graph:
         return np.argsort(np.lexsort((self.whole @ self.degrees, self.degrees, ~self.is_new(0))))
 
 
-def with_links(network: Network, links: np.ndarray) -> Network:
-    """Return the network with these links in place of its own."""
-    rest = network.unknown, network.similarities, network.covariates
-    return Network.from_positions(network.kind, network.rows, network.columns, links, *rest)
+def without_links(network: Network, hidden: np.ndarray) -> Network:
+    """Return the network with the links marked in ``hidden`` absent."""
+    values = None if network.values is None else network.values[~hidden]
+    pairs = network.links[~hidden], network.unknown
+    rest = network.similarities, network.covariates, values
+    return Network.from_positions(network.kind, network.rows, network.columns, *pairs, *rest)

@@ -75,7 +75,7 @@ def hash_split(split: Split) -> str:
     train = split.train
     names = repr((train.rows.names, train.columns.names))
     arrays = train.links, train.unknown, train.similarities, split.rows, split.columns
-    return _hash((train.kind, names, arrays, train.covariates))
+    return _hash((train.kind, names, arrays, train.covariates, train.values))
 
 
 def _identity(thing: Any) -> Any:

@@ -14,7 +14,7 @@ import numpy as np
 from rocs_ppl.arguments import check_count, check_fraction
 from rocs_ppl.data.kinds import Side, end_of
 from rocs_ppl.data.network import Network
-from rocs_ppl.stacking.graph import with_links
+from rocs_ppl.stacking.graph import without_links
 from rocs_ppl.studies import negatives
 from rocs_ppl.studies.metrics import link_metrics
 from rocs_ppl.studies.pair_codes import PairCodes
@@ -180,7 +180,7 @@ class AbsentLinks:
         codes, rng = PairCodes(network), np.random.default_rng([seed, 1])
         ends = np.vstack([links, links[:, ::-1]]) if _is_mutual(network) else links
         is_hidden = np.isin(codes.encode(*network.links.T), codes.encode(*ends.T))
-        train, hidden = with_links(network, network.links[~is_hidden]), network.links[is_hidden]
+        train, hidden = without_links(network, is_hidden), network.links[is_hidden]
         if self.hard_negatives is None:
             others, weights = negatives.standing_for_all(network, train, rng)
         else:
