@@ -1,6 +1,6 @@
 """Why a pair is likely, in terms that a user can look up in their own data."""
 
-from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,6 +15,7 @@ from rocs_ppl.stacking.products import cells, inverse, shared_entries
 from rocs_ppl.stacking.votes import SHARPNESS
 
 CLUSTERS, TYPICAL = "clusters", "typical pair"
+_CLUSTERS_HEADING = "ROCS clusters"
 _ITEMS, _LEAST_SHOWN = 3, 0.05
 
 Names = Sequence[Mapping[Hashable, Any]]
@@ -32,23 +33,24 @@ class Reasons(NamedTuple):
     """A row for each piece: its kind of ``evidence``; in words, its ``heading`` and ``item``; the
     ``nodes`` that it names; and its ``contribution``."""
 
-    def lines(self, by_item: bool = True) -> list[tuple[float, str]]:
-        """Each heading's weight and items, the strongest first; ``by_item``, with their parts."""
+    def lines(self) -> list[tuple[float, str]]:
+        """Each heading's weight, and its items with their parts of it, the strongest first."""
         lines = []
-        for heading, terms in self.terms.iloc[1:].groupby("heading", sort=False):
-            weights, listed = terms["contribution"], terms["item"]
-            if by_item and len(terms) > 1:
-                listed = listed + weights.map(" [{:+.2f}]".format)
-            words = f"{heading}: {', '.join(listed)}".removesuffix(": ")
-            lines.append((float(weights.sum()), words))
-        return [line for line in lines if abs(line[0]) >= _LEAST_SHOWN]
+        for weight, heading, terms in self._headings():
+            parts = terms["contribution"].map(" [{:+.2f}]".format) if len(terms) > 1 else ""
+            lines.append((weight, _listed(heading, terms["item"] + parts)))
+        return lines
 
     def in_brief(self, count: int = 3) -> str:
-        """The strongest support on one line, that which names nodes before the rest."""
-        support = [line for line in self.lines(by_item=False) if line[0] > 0]
-        named = tuple(self.terms["heading"][self.terms["item"] != ""] + ": ")
-        support.sort(key=lambda line: not line[1].startswith(named))
-        return "; ".join(f"{weight:+.1f} {text}" for weight, text in support[:count])
+        """The support that is easiest to check, on one line: first the strongest named item."""
+        found = []
+        for weight, heading, terms in self._headings():
+            named = terms[terms["nodes"].map(bool)].head(1 if heading == _CLUSTERS_HEADING else 2)
+            more = ["..."] * (0 < len(named) < len(terms))
+            text = f"{_listed(heading, [*named['item'], *more])} [{weight:+.1f}]"
+            if weight > 0:
+                found.append((max(named["contribution"], default=0), weight, text))
+        return "; ".join(text for *_, text in sorted(found, reverse=True)[:count])
 
     def __repr__(self) -> str:
         return wrapped([*self._head(), *(f"{x:+.2f} {text}" for x, text in self.lines())])
@@ -66,6 +68,11 @@ class Reasons(NamedTuple):
         )
         return f"<table>{''.join(rows)}</table>"
 
+    def _headings(self) -> Iterator[tuple[float, str, pd.DataFrame]]:
+        for heading, terms in self.terms.iloc[1:].groupby("heading", sort=False):
+            if abs(weight := float(terms["contribution"].sum())) >= _LEAST_SHOWN:
+                yield weight, heading, terms
+
     def _head(self) -> list[str]:
         known = "This is a known link. Were it absent: probability"
         lead = known if self.state == "linked" else f"This pair is {self.state}. Probability"
@@ -74,6 +81,10 @@ class Reasons(NamedTuple):
             f"{lead} {self.probability:.3g}.",
             f"A typical pair has log-odds {start:.2f}. The evidence adds:",
         ]
+
+
+def _listed(heading: str, items: Iterable[str]) -> str:
+    return f"{heading}: {', '.join(items)}".removesuffix(": ")
 
 
 class _Item(NamedTuple):
@@ -101,21 +112,25 @@ class Wording:
         terms = rocs.explain(*map(self._node, self.ends)).terms.drop("baseline", errors="ignore")
         shares = terms["contribution"].clip(lower=0)
         terms["share"] = shares / (shares.sum() or 1) * (weight > 0)
-        named = terms[terms["source_cluster"].notna() & (terms["share"] >= _LEAST_SHOWN)]
+        clusters = terms[["source_cluster", "target_cluster"]]
+        named = terms[clusters.notna().any(axis=1) & (terms["share"] >= _LEAST_SHOWN)]
         rows = []
         for term in named.nlargest(_ITEMS, "share").itertuples():
-            sides = [(0, term.source_cluster), (-1, term.target_cluster)]
-            if not self.graph.offset and term.source_cluster == term.target_cluster:
-                sides.pop()
-            members = [leaders[end][cluster][:_ITEMS] for end, cluster in sides]
-            texts = [
-                f"cluster {cluster} ({', '.join(self._called(node, end) for node in nodes)})"
-                for (end, cluster), nodes in zip(sides, members, strict=True)
-            ]
-            nodes, part = tuple(node for side in members for node in side), weight * term.share
-            rows.append((CLUSTERS, "ROCS clusters", " to ".join(texts), nodes, part))
+            first = self._cluster(term.source_cluster, 0, leaders[0])
+            second = self._cluster(term.target_cluster, -1, leaders[-1])
+            text, nodes = f"{first[0]} to {second[0]}", first[1] + second[1]
+            if first == second and not self.graph.offset:
+                text, nodes = f"both in {first[0]}", first[1]
+            rows.append((CLUSTERS, _CLUSTERS_HEADING, text, nodes, weight * term.share))
         rest = weight - sum(row[-1] for row in rows)
         return [*rows, (CLUSTERS, "ROCS, apart from named clusters", "", (), rest)]
+
+    def _cluster(self, cluster: Any, end: int, leaders: pd.Series) -> tuple[str, tuple]:
+        """An end's cluster by its leading members, or the end itself if that has no name."""
+        if pd.isna(cluster):
+            return self._name(self.ends[end]), ()
+        nodes = tuple(leaders[cluster][:_ITEMS])
+        return f"cluster {cluster} ({', '.join(self._called(x, end) for x in nodes)})", nodes
 
     def _describe(self, kind: str) -> tuple[str, list[_Item]]:
         network, called = self.graph.network, [self._name(node) for node in self.ends]

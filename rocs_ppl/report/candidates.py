@@ -32,8 +32,7 @@ def write_candidates(
     reading = (
         "A weight is what a piece of evidence adds to the log-odds of a typical pair: +0.7 doubles "
         "the odds. It tells what the predictor relied on, not what causes a link. In round "
-        "brackets is a similarity, or a cluster's leading members; in square ones an item's part "
-        "of the weight."
+        "brackets is a similarity, or a cluster's leading members; in square ones a weight."
     )
     about = section("How to read this", reading, markup.paragraphs(summary))
     write_page(title, [section("Candidates", note, table), about], path)

@@ -1,4 +1,7 @@
+import re
+
 import numpy as np
+import pandas as pd
 import pytest
 from scipy.special import expit
 
@@ -64,3 +67,13 @@ def test_display_names_stay_text(binding_fit):
     assert "&lt;b&gt;aspirin" in reasons._repr_html_()
     with pytest.raises(ValueError, match="is a pair"):
         binding_fit.explain("D0", "T0", names={"D0": "aspirin"})
+
+
+def test_a_cluster_at_only_one_end_is_named(with_rocs, monkeypatch):
+    source, target = with_rocs.top_links(1)[["source", "target"]].iloc[0]
+    explanation = with_rocs.rocs.explain(source, target)
+    explanation.terms["source_cluster"] = pd.NA
+    monkeypatch.setattr(with_rocs.rocs, "explain", lambda *pair: explanation)
+    assert re.search(
+        rf"clusters: ({source}|{target}) to cluster", repr(with_rocs.explain(source, target))
+    )
