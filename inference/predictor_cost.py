@@ -38,7 +38,7 @@ def search(folder: Path, name: str) -> None:
 
 
 def million(rocs: bool) -> None:
-    network = rp.datasets.planted(100_000, 1_000_000, 500).network
+    network = rp.datasets.planted(100_000, 1_000_000, 24, power_law=True).network
     began = time.process_time()
 
     def note(step: str) -> None:

@@ -15,7 +15,7 @@ from rocs_ppl.stacking.products import cells, inverse, shared_entries
 from rocs_ppl.stacking.votes import SHARPNESS
 
 CLUSTERS, TYPICAL = "clusters", "typical pair"
-_CLUSTERS_HEADING = "ROCS clusters"
+_CLUSTERS_HEADING, _NONE = "ROCS clusters", ": none"
 _ITEMS, _LEAST_SHOWN = 3, 0.05
 
 Names = Sequence[Mapping[Hashable, Any]]
@@ -42,14 +42,16 @@ class Reasons(NamedTuple):
         return lines
 
     def in_brief(self, count: int = 3) -> str:
-        """The support that is easiest to check, on one line: first the strongest named item."""
+        """The support that is easiest to check, on one line: nodes, then clusters, then the rest."""
         found = []
         for weight, heading, terms in self._headings():
-            named = terms[terms["nodes"].map(bool)].head(1 if heading == _CLUSTERS_HEADING else 2)
+            is_cluster = heading == _CLUSTERS_HEADING
+            named = terms[terms["nodes"].map(bool)].head(1 if is_cluster else 2)
             more = ["..."] * (0 < len(named) < len(terms))
             text = f"{_listed(heading, [*named['item'], *more])} [{weight:+.1f}]"
-            if weight > 0:
-                found.append((max(named["contribution"], default=0), weight, text))
+            if weight > 0 and not heading.endswith(_NONE):
+                lead = max(named["contribution"], default=-1) * (not is_cluster)
+                found.append((lead, weight, text))
         return "; ".join(text for *_, text in sorted(found, reverse=True)[:count])
 
     def __repr__(self) -> str:
@@ -60,12 +62,15 @@ class Reasons(NamedTuple):
         return markup.card(head, markup.paragraphs([lead]), self.as_html())
 
     def as_html(self) -> str:
-        """`lines` as a table."""
-        rows = (
-            f'<tr><td style="text-align:right">{weight:+.2f}</td>'
-            f'<td style="text-align:left">{markup.text(text)}</td></tr>'
-            for weight, text in self.lines()
-        )
+        """A table of the headings, with a line for each item."""
+        rows = []
+        for weight, heading, terms in self._headings():
+            items = terms["item"] + terms["contribution"].map(" [{:+.2f}]".format)
+            text = "<br>&emsp;".join(map(markup.text, [heading, *items[terms["item"] != ""]]))
+            rows.append(
+                f'<tr><td style="text-align:right">{weight:+.2f}</td>'
+                f'<td style="text-align:left">{text}</td></tr>'
+            )
         return f"<table>{''.join(rows)}</table>"
 
     def _headings(self) -> Iterator[tuple[float, str, pd.DataFrame]]:
@@ -208,7 +213,7 @@ class Wording:
 
 
 def _or_none(heading: str, items: list[_Item]) -> tuple[str, list[_Item]]:
-    return (heading, items) if items else (f"{heading.removesuffix(' through')}: none", [])
+    return (heading, items) if items else (heading.removesuffix(" through") + _NONE, [])
 
 
 def table_of(start: float, terms: list[tuple]) -> pd.DataFrame:

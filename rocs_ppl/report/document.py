@@ -18,6 +18,7 @@ table { border-collapse: collapse; margin: 0.8em 0; font-variant-numeric: tabula
 th, td { padding: 0.15em 0.6em; border-bottom: 1px solid #eceef0; vertical-align: top }
 th, td[style*=right] { white-space: nowrap }
 summary { cursor: pointer }
+body:has(.candidates) { max-width: 64em }
 .candidates th { text-align: left }
 .candidates td:not(:last-child) { overflow-wrap: break-word }
 .candidates table { font-size: 0.9em; margin: 0.3em 0 }
