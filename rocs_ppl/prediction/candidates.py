@@ -25,7 +25,7 @@ def overall(evidence: Evidence, count: int) -> Pairs:
     """Distinct pairs that are no links, among which the ``count`` likeliest should be."""
     graph = evidence.graph
     if _scores_all(graph, graph.num_pairs, count):
-        return _open_pairs(graph, *np.indices(graph.network.shape, np.int32).reshape(2, -1))
+        return _distinct(graph, *np.indices(graph.network.shape, np.int32).reshape(2, -1))
     most, found = max(_LEAST_OVERALL, _SURPLUS * count, graph.network.num_edges // 10), []
     # Links take their places in a product too, and an undirected pair takes two.
     room = 2 * (most + graph.network.num_edges)
@@ -34,7 +34,7 @@ def overall(evidence: Evidence, count: int) -> Pairs:
         places = np.flatnonzero(~graph.is_linked(*cells.coords) & ~graph.is_loop(*cells.coords))
         best = places[np.argsort(-cells.data[places], kind="stable")[:most]]
         found.append(np.array(cells.coords)[:, best])
-    return _open_pairs(graph, *np.hstack([*found, _unknown(graph, most)]))
+    return _distinct(graph, *np.hstack([*found, _unknown(graph, most)]))
 
 
 def for_nodes(evidence: Evidence, count: int, nodes: np.ndarray, end: int) -> Pairs:
@@ -52,9 +52,7 @@ def for_nodes(evidence: Evidence, count: int, nodes: np.ndarray, end: int) -> Pa
             places, others = largest_in_rows(scores - scores * links, most).nonzero()
             keys.append(nodes[places].astype(np.int64) * num_others + others)
         own, others = np.divmod(np.unique(np.concatenate(keys)), num_others)
-    rows, columns = (own, others)[::order]
-    is_open = ~graph.is_linked(rows, columns) & ~graph.is_loop(rows, columns)
-    return rows[is_open], columns[is_open]
+    return _open_pairs(graph, *(own, others)[::order])
 
 
 def _scores_all(graph: Graph, num_pairs: int, count: int) -> bool:
@@ -79,10 +77,9 @@ def _products(
         yield graph.links_back, scaled(sparse.eye_array(graph.network.shape[0]))
     degrees = [graph.links.sum(axis=axis)[None] + 1 for axis in (1, 0)]
     counts = [num_hubs, num_hubs]
-    for end in (0, -1):  # a short side leaves more of the pairs to the other
-        counts[end] = max(num_hubs, num_hubs**2 // graph.network.shape[-1 - end])
-    if whole_end is not None:
-        counts = [num_hubs, num_hubs]
+    if whole_end is None:  # a short side leaves more of the pairs to the other
+        counts = [max(num_hubs, num_hubs**2 // size) for size in graph.network.shape[::-1]]
+    else:
         counts[whole_end] = graph.network.shape[whole_end]
     left, right = map(transposed, map(largest_in_rows, degrees, counts))
     yield left, right
@@ -95,7 +92,11 @@ def _unknown(graph: Graph, most: int) -> np.ndarray:
     return graph.network.unknown[np.argsort(-activity, kind="stable")[:most]].T
 
 
+def _distinct(graph: Graph, rows: np.ndarray, columns: np.ndarray) -> Pairs:
+    keys = np.unique(graph.keys(rows, columns))
+    return _open_pairs(graph, *np.divmod(keys, graph.network.shape[1]))
+
+
 def _open_pairs(graph: Graph, rows: np.ndarray, columns: np.ndarray) -> Pairs:
-    rows, columns = np.divmod(np.unique(graph.keys(rows, columns)), graph.network.shape[1])
     is_open = ~graph.is_linked(rows, columns) & ~graph.is_loop(rows, columns)
     return rows[is_open], columns[is_open]

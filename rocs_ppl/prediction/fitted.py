@@ -28,6 +28,7 @@ from rocs_ppl.stacking.threads import on_one_thread
 
 # ROCS is slow to ask, so of many candidates it hears only those that the stack puts first.
 _LEAST_HEARD, _HEARD_PER_LINK = 20_000, 10
+_NODES_AT_ONCE = 1000
 
 
 class FittedPredictor:
@@ -75,23 +76,15 @@ class FittedPredictor:
             ``source``, ``target`` and ``probability``, likeliest first.
         """
         check_count("n", n, 0)
-        end, evidence, sides = end_of(side), self._stack.evidence, self._sides
+        end, evidence = end_of(side), self._stack.evidence
         if nodes is None:
             pairs = np.array(candidates.overall(evidence, n))
-            contests, num_contests = np.zeros(pairs.shape[1], int), 1
-        else:
-            chosen = self._positions(nodes, side)
-            pairs = np.array(candidates.for_nodes(evidence, n, chosen, end))
-            contests, num_contests = pd.Index(chosen).get_indexer(pairs[end]), len(chosen)
-        stacked = self._stack.log_odds(*pairs)
-        heard = max(_LEAST_HEARD // max(num_contests, 1), _HEARD_PER_LINK * n)
-        kept = _leaders(contests, self._chances.at(self._graph, pairs[0], pairs[1], stacked), heard)
-        rows, columns = pairs[:, kept]
-        log_odds = self._blend.moved(rows, columns, stacked[kept])
-        chances = self._chances.at(self._graph, rows, columns, log_odds)
-        best = _leaders(contests[kept], chances, n)
-        ends = {"source": sides[0][rows[best]], "target": sides[1][columns[best]]}
-        return pd.DataFrame(ends | {"probability": chances[best]})
+            return self._best(pairs, np.zeros(pairs.shape[1], int), n)
+        chosen, tables = self._positions(nodes, side), []
+        for part in np.array_split(chosen, 1 + len(chosen) // _NODES_AT_ONCE):
+            pairs = np.array(candidates.for_nodes(evidence, n, part, end))
+            tables.append(self._best(pairs, pd.Index(part).get_indexer(pairs[end]), n))
+        return pd.concat(tables, ignore_index=True)
 
     def predict_new(
         self,
@@ -163,6 +156,18 @@ class FittedPredictor:
     @property
     def _sides(self) -> tuple[pd.Index, pd.Index]:
         return self.network.rows.index, self.network.columns.index
+
+    def _best(self, pairs: np.ndarray, contests: np.ndarray, count: int) -> pd.DataFrame:
+        """The table of the best candidates in each contest, which are numbered from 0."""
+        stacked = self._stack.log_odds(pairs[0], pairs[1])
+        heard = max(_LEAST_HEARD // (contests.max(initial=0) + 1), _HEARD_PER_LINK * count)
+        kept = _leaders(contests, self._chances.at(self._graph, pairs[0], pairs[1], stacked), heard)
+        rows, columns = pairs[:, kept]
+        log_odds = self._blend.moved(rows, columns, stacked[kept])
+        chances = self._chances.at(self._graph, rows, columns, log_odds)
+        best = _leaders(contests[kept], chances, count)
+        ends = {"source": self._sides[0][rows[best]], "target": self._sides[1][columns[best]]}
+        return pd.DataFrame(ends | {"probability": chances[best]})
 
     def _positions(self, nodes: Any, side: Side) -> np.ndarray:
         if isinstance(nodes, str) or not isinstance(nodes, Iterable):

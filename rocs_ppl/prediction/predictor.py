@@ -57,11 +57,11 @@ class LinkPredictor:
             stack.learner(for_new=True)
         blend = Blend(stack)
         if self.rocs:
-            # Neither side of the blend may have learned from the pairs that weigh it.
-            keys = stack.graph.keys(*trial[:2])
+            # Neither side of the blend may have learned from the links that weigh it.
+            keys = stack.graph.keys(*trial[:2])[trial.labels]
             rest = [x.where(~np.isin(stack.graph.keys(*x[:2]), keys)) for x in parts[1:]]
             inner = self._sample(fold.graph.network, _TRIAL_CHAINS, seed, progress)
-            weight = learn_weight(fold.graph, inner, stack.learn(rest or parts), trial)
+            weight = learn_weight(fold.graph, inner, stack.learn(rest), trial)
             del inner, fold
             is_small = network.num_edges <= _MOST_LINKS_FOR_MORE_CHAINS
             num_chains = _MOST_CHAINS if is_small else _LEAST_CHAINS

@@ -42,7 +42,7 @@ class Reasons(NamedTuple):
         return lines
 
     def in_brief(self, count: int = 3) -> str:
-        """The support that is easiest to check, on one line: nodes, then clusters, then the rest."""
+        """The support that is easiest to check, on one line: nodes, clusters, and the rest."""
         found = []
         for weight, heading, terms in self._headings():
             is_cluster = heading == _CLUSTERS_HEADING

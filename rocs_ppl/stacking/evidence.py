@@ -14,6 +14,7 @@ from rocs_ppl.stacking.paths import Paths
 _UNIFORM_SHARE = 1 / 3
 # A small network draws as many pairs as one with this many links.
 _DRAWS_PER_LINK, _LEAST_LINKS = 6, 3000
+_LEAST_KNOWN = 0.05
 
 
 class Evidence:
@@ -33,6 +34,8 @@ class Evidence:
     ) -> None:
         self._num_cells = np.prod(graph.network.shape, dtype=float)
         self._num_draws = _DRAWS_PER_LINK * max(graph.network.num_edges, _LEAST_LINKS)
+        # Draws of unknown pairs are of no use.
+        self._num_draws /= max(1 - len(graph.network.unknown) / graph.num_pairs, _LEAST_KNOWN)
         self.graph, paths = graph, Paths(graph, seed)
         self.likeness = {
             end: Likeness(graph, side, end) for end in (0, -1) if (side := resemblances[end])
