@@ -33,9 +33,9 @@ class Evidence:
         self, graph: Graph, resemblances: Sequence[Resemblance | None], seed: int = 0
     ) -> None:
         self._num_cells = np.prod(graph.network.shape, dtype=float)
-        self._num_draws = _DRAWS_PER_LINK * max(graph.network.num_edges, _LEAST_LINKS)
         # Draws of unknown pairs are of no use.
-        self._num_draws /= max(1 - len(graph.network.unknown) / graph.num_pairs, _LEAST_KNOWN)
+        known = max(1 - len(graph.network.unknown) / graph.num_pairs, _LEAST_KNOWN)
+        self._num_draws = _DRAWS_PER_LINK * max(graph.network.num_edges, _LEAST_LINKS) / known
         self.graph, paths = graph, Paths(graph, seed)
         self.likeness = {
             end: Likeness(graph, side, end) for end in (0, -1) if (side := resemblances[end])

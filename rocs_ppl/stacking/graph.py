@@ -134,6 +134,7 @@ class Graph:
 def without_links(network: Network, hidden: np.ndarray) -> Network:
     """Return the network with the links marked in ``hidden`` absent."""
     values = None if network.values is None else network.values[~hidden]
-    pairs = network.links[~hidden], network.unknown
-    rest = network.similarities, network.covariates, values
-    return Network.from_positions(network.kind, network.rows, network.columns, *pairs, *rest)
+    sides, pairs = (network.rows, network.columns), (network.links[~hidden], network.unknown)
+    return Network.from_positions(
+        network.kind, *sides, *pairs, network.similarities, network.covariates, values=values
+    )

@@ -26,7 +26,8 @@ class Trees(NamedTuple):
         cuts = np.quantile(table, expit(np.linspace(-4, 4, _BINS - 1)), axis=0, method="lower").T
         bins = np.array(list(map(np.searchsorted, cuts, table.T)), np.uint8)
         start = np.log((labels.sum() + 1) / ((~labels).sum() + 1))
-        log_odds, trees = np.full(len(labels), start), []
+        log_odds = np.full(len(labels), start)
+        trees: list[tuple] = []
         for _ in range(np.clip(num_links // 4, _LEAST_TREES, _MOST_TREES)):
             errors = labels - (chances := expit(log_odds))
             curvatures = chances * (1 - chances)

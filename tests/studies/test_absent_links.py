@@ -56,3 +56,9 @@ def test_boosted_paths_find_links_within_communities(blocks):
     for words in None, np.eye(3)[np.arange(36) % 3]:
         fit = rp.baselines.BoostedPaths(words=words).fit(split.train)
         assert split.score(fit.predict(split.pairs))["auc"] > 0.85
+
+
+def test_the_links_that_stay_keep_their_counts():
+    network = rp.Network(nx.karate_club_graph(), outcome="count")
+    train = AbsentLinks().splits(network)[0].train
+    np.testing.assert_array_equal(train.values, network.values_at(*train.links.T))
