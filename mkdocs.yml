@@ -15,6 +15,8 @@ nav:
       - diagnostics.md
       - plots.md
       - large-networks.md
+      - counts.md
+      - regression.md
       - sampler.md
       - custom-models.md
   - Missing links: predictor.md

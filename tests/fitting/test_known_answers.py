@@ -61,7 +61,7 @@ def test_many_small_bipartite_blocks(link):
 def test_the_karate_clubs_clusters_are_its_factions_and_not_its_hubs(link):
     graph = nx.karate_club_graph()
     graph.add_nodes_from(["alone", "also alone"])
-    fit = rp.ROCS(link, max_clusters=ROOMY).fit(graph, 8, 300, 25, 20, progress=False)
+    fit = rp.ROCS(link, max_clusters=ROOMY).fit(graph, 16, 300, 25, 20, progress=False)
     clubs = [[graph.nodes[node]["club"] for node in cluster] for cluster in fit.clusters()]
     assert not any(set(cluster) <= {0, 1, 2, 32, 33} for cluster in fit.clusters())
     majorities = [max(set(club), key=club.count) for club in clubs]

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 import rocs_ppl as rp
 from rocs_ppl.blockmodel import buffet, links
+from rocs_ppl.blockmodel.design import Design
 from rocs_ppl.blockmodel.families import POISSON
 from rocs_ppl.blockmodel.parameters import Parameters, Side
 from rocs_ppl.blockmodel.smoothing import Smoothing
@@ -67,7 +68,10 @@ def test_likelihood(kind, diagonal):
 
     @jax.jit
     def both_ways(engine, params):
-        sums = engine.structure_log_lik(params, None), engine.noise_counts(params)
+        sums = (
+            engine.structure_log_lik(params, Design({}, kind, POISSON, None)),
+            engine.noise_counts(params),
+        )
         return links.block_probabilities(POISSON, params), *sums
 
     chance, log_lik, noise = jax.device_get(both_ways(engine, params))
