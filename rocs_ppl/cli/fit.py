@@ -1,7 +1,6 @@
 """``rocs fit``: clusters, relevance and likely links of a network."""
 
 import argparse
-import itertools
 import tempfile
 import uuid
 from concurrent.futures import ThreadPoolExecutor
@@ -13,7 +12,7 @@ import platformdirs
 
 from rocs_ppl.arguments import check_count
 from rocs_ppl.cli.inputs import add_network_arguments, load_network, network_files
-from rocs_ppl.cli.outputs import prepare_outputs
+from rocs_ppl.cli.outputs import fresh_folder, prepare_outputs
 from rocs_ppl.cli.wording import summary_of
 from rocs_ppl.data.interrupts import interrupts_deferred
 
@@ -85,7 +84,7 @@ def run(args: argparse.Namespace) -> int:
     """Fit the network and write the results. The status is 130 after Ctrl-C."""
     check_count("--top", args.top, 1)
     network = load_network(args)
-    folder = args.out or _fresh_folder(Path(args.network).name.split(".")[0])
+    folder = args.out or fresh_folder(args.network, "fit")
     names = [*_OUTPUTS, *["coefficients.csv"] * bool(args.term)]
     outputs = [folder / name for name in names]
     prepare_outputs(outputs, [*network_files(args), args.checkpoint])
@@ -135,12 +134,6 @@ def _save(fit: Any, path: Path) -> None:
                     failure += f" The fit is saved in {rescued}, which rp.load opens."
                     break
             raise OSError(failure) from error
-
-
-def _fresh_folder(name: str) -> Path:
-    """The first of NAME_fit, NAME_fit_2, ... that holds no fit, so that none is lost unasked."""
-    folders = (Path(f"{name}_fit" + (f"_{n}" if n > 1 else "")) for n in itertools.count(1))
-    return next(folder for folder in folders if not (folder / _OUTPUTS[0]).exists())
 
 
 def node_table(relevance: Any, memberships: Any) -> "pd.DataFrame":

@@ -1,10 +1,18 @@
 """Checks on where a command will write, made before it starts its work."""
 
+import itertools
 import tempfile
 from collections.abc import Iterable
 from pathlib import Path
 
 from rocs_ppl.data.source import FilePath, Source
+
+
+def fresh_folder(network: FilePath, suffix: str) -> Path:
+    """The first of NAME_suffix, NAME_suffix_2, ... that holds nothing, so that nothing is lost."""
+    name = f"{Path(network).name.split('.')[0]}_{suffix}"
+    folders = (Path(name + f"_{n}" * (n > 1)) for n in itertools.count(1))
+    return next(folder for folder in folders if not any(folder.glob("[!.]*")))
 
 
 def prepare_outputs(outputs: Iterable[FilePath], inputs: Iterable[FilePath | None]) -> None:

@@ -2,14 +2,13 @@
 
 import argparse
 import ast
-import itertools
 import re
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from rocs_ppl.arguments import check_count, check_fraction
 from rocs_ppl.cli.inputs import add_network_arguments, load_network, network_files
-from rocs_ppl.cli.outputs import prepare_outputs
+from rocs_ppl.cli.outputs import fresh_folder, prepare_outputs
 
 if TYPE_CHECKING:
     from rocs_ppl.data.network import Network
@@ -73,7 +72,7 @@ def run(args: argparse.Namespace) -> None:
     network = load_network(args)
     names = _display_names(args, network)
     chosen = [_find(text, args.side, network, names) for text in dict.fromkeys(args.chosen or ())]
-    folder = args.out or _fresh_folder(Path(args.network).name.split(".")[0])
+    folder = args.out or fresh_folder(args.network, "links")
     predictor_path, table_path, report_path = outputs = [folder / name for name in _OUTPUTS]
     prepare_outputs(outputs, [*network_files(args), args.names, args.row_names, args.column_names])
     if (folder / "fit.nc").exists() or (
@@ -171,8 +170,3 @@ def _find(
             f"{text!r} is both {options}. Give the node itself, or choose with --side."
         )
     return matches[0]
-
-
-def _fresh_folder(name: str) -> Path:
-    folders = (Path(f"{name}_links" + f"_{n}" * (n > 1)) for n in itertools.count(1))
-    return next(folder for folder in folders if not folder.exists() or not any(folder.iterdir()))

@@ -34,26 +34,32 @@ def top_links(
     if nodes is None:
         rows, columns, scores = likeliest(samples, network, count, None)
     elif end == 0:
-        rows, columns, scores = _for_each(samples, network, count, nodes, "row")
+        rows, columns, scores = _for_each(
+            samples, network, count, distinct_positions(network, nodes, 0)
+        )
     else:
         links = network.links[:, ::-1]
         turned = Network.from_positions(network.kind, network.columns, network.rows, links)
-        columns, rows, scores = _for_each(samples.transposed(), turned, count, nodes, "column")
+        targets = distinct_positions(network, nodes, end)
+        columns, rows, scores = _for_each(samples.transposed(), turned, count, targets)
     lower, upper = _intervals(samples, rows, columns, mass)
     ends = {"source": network.rows.index[rows], "target": network.columns.index[columns]}
     return pd.DataFrame(ends | {"probability": scores, "lower": lower, "upper": upper})
 
 
-def _for_each(
-    samples: Samples, network: Network, count: int, nodes: Iterable[Hashable], side: str
-) -> Ranked:
-    """The best pairs of each of these row nodes, in the order given."""
+def distinct_positions(network: Network, nodes: Iterable[Hashable], end: int) -> np.ndarray:
+    """Of the rows (``end`` 0) or columns (-1) that a user lists, in the order given."""
     if isinstance(nodes, str) or not isinstance(nodes, Iterable):
         raise TypeError(f"nodes must be a list of nodes, such as [{nodes!r}].")
+    side, known = ("column", network.columns) if end else ("row", network.rows)
     where = (
         f"the network's {side}s (side={side!r})" if network.kind == "bipartite" else "the network"
     )
-    sources = pd.unique(network.rows.positions(nodes, where))
+    return pd.unique(known.positions(nodes, where))
+
+
+def _for_each(samples: Samples, network: Network, count: int, sources: np.ndarray) -> Ranked:
+    """The best pairs of each of these rows, in the order given."""
     rows, columns, scores = likeliest(samples, network, count, sources)
     order = np.argsort(pd.Index(sources).get_indexer(rows), kind="stable")
     return rows[order], columns[order], scores[order]

@@ -15,6 +15,7 @@ from rocs_ppl.data.kinds import Side, end_of
 from rocs_ppl.data.network import Network
 from rocs_ppl.posterior import newcomer
 from rocs_ppl.posterior.fit import Fit
+from rocs_ppl.posterior.ranking import distinct_positions
 from rocs_ppl.posterior.wording import wrapped
 from rocs_ppl.prediction import candidates, new_node, storage
 from rocs_ppl.prediction.blend import Blend, has_say
@@ -80,7 +81,7 @@ class FittedPredictor:
         if nodes is None:
             pairs = np.array(candidates.overall(evidence, n))
             return self._best(pairs, np.zeros(pairs.shape[1], int), n)
-        chosen, tables = self._positions(nodes, side), []
+        chosen, tables = distinct_positions(self.network, nodes, end), []
         for part in np.array_split(chosen, 1 + len(chosen) // _NODES_AT_ONCE):
             pairs = np.array(candidates.for_nodes(evidence, n, part, end))
             tables.append(self._best(pairs, pd.Index(part).get_indexer(pairs[end]), n))
@@ -168,13 +169,6 @@ class FittedPredictor:
         best = _leaders(contests[kept], chances, count)
         ends = {"source": self._sides[0][rows[best]], "target": self._sides[1][columns[best]]}
         return pd.DataFrame(ends | {"probability": chances[best]})
-
-    def _positions(self, nodes: Any, side: Side) -> np.ndarray:
-        if isinstance(nodes, str) or not isinstance(nodes, Iterable):
-            raise TypeError(f"nodes must be a list of nodes, such as [{nodes!r}].")
-        where = f"the network's {side}s (side={side!r})" if self._graph.offset else "the network"
-        known = self.network.columns if end_of(side) else self.network.rows
-        return pd.unique(known.positions(nodes, where))
 
     def _names(self, names: Any) -> Names:
         sides = both_sides(names, "names") if self._graph.offset else (names, names)
