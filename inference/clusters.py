@@ -20,7 +20,6 @@ NETWORKS = [
     "facebook_414",
     "facebook_1684",
     "facebook_0",
-    "facebook_107",
     "yamanishi_gpcr",
     "power-500",
     "power-2000",

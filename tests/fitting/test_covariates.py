@@ -86,7 +86,8 @@ def test_k_fold_prefers_the_true_covariates_in_arvizs_comparison(fit, data):
     assert abs(table["elpd_diff"].iloc[1]) > 5 * table["dse"].iloc[1] > 0
     # Held out, so it is below the likelihood of the fit that saw every pair.
     assert table.filter(regex="^elpd(_loo)?$").iloc[0, 0] < fit.samples.log_lik.mean() - 20
-    assert f"{SIZE * (SIZE - 1)}" in repr(found["true"])
+    assert found["true"].n_data_points == SIZE * (SIZE - 1)
+    assert "elpd" in repr(found["true"])
 
 
 def test_every_result_counts_the_covariates(fit):
