@@ -169,7 +169,7 @@ def test_a_no_break_space_is_a_space(write):
     ("text", "message"),
     [
         ("node,label\na,1\nb,1.0\nc,2\n", r"'1.0' \(node b.*also written '1'"),
-        ("node,label\na,x\nb,-1\nc,-1\nd,-1\n", "or an empty cell"),
+        ("node,label\na,x\nb,-1\nc,-1\nd,-1\n", "leave its class empty"),
         ("node,label\na,x\nb,y\nc,NA\nd,NA\n", "2 of the 4 are 'NA'"),
     ],
 )
