@@ -12,6 +12,7 @@ import numpyro.distributions as dist
 
 from rocs_ppl.blockmodel.describing import describe
 from rocs_ppl.blockmodel.families.family import Family, Prior
+from rocs_ppl.blockmodel.parameters import SIGN
 from rocs_ppl.data.kinds import Kind
 
 
@@ -62,8 +63,8 @@ class Design:
     """Which parts the model has, and their priors.
 
     A part is present when ``priors`` names its scalars: ``noise_rate`` for relevance, a role's
-    ``effect_scale`` for degree effects, a side's ``sharpness`` for a sharpened similarity, and
-    those that `weights.groups` lists for W.
+    ``effect_scale`` for degree effects, a side's ``sharpness`` for a sharpened similarity,
+    ``reciprocity`` for that, and those that `weights.groups` lists for W.
     """
 
     priors: dict[str, Prior]
@@ -72,6 +73,18 @@ class Design:
     max_clusters: int | None
     diagonal: bool = False
     """Whether W is diagonal, and held as a vector."""
+    signs: "Design | None" = None
+    """If links have signs, the model of those on the same memberships."""
+
+    @property
+    def parts(self) -> dict[str, "Design"]:
+        """As `Parameters.parts`."""
+        return {"": self} | ({} if self.signs is None else {SIGN: self.signs})
+
+    @property
+    def all_learned(self) -> list[str]:
+        """The names of what is `learned` in all `parts`."""
+        return [at + name for at, part in self.parts.items() for name in part.learned]
 
     @property
     def sides(self) -> tuple[SideSites, ...]:
@@ -111,7 +124,8 @@ class Design:
     def description(self) -> dict[str, str]:
         """Everything that decides the posterior of a given network, as text."""
         shape = {"max_clusters": str(self.max_clusters), "diagonal W": str(self.diagonal)}
-        priors = {name: describe(prior) for name, prior in self.priors.items()}
+        parts = self.parts.items()
+        priors = {at + k: describe(prior) for at, x in parts for k, prior in x.priors.items()}
         return {"link": self.family.name} | shape | priors
 
     # Equal designs share compiled code, and distributions do not compare by value themselves.
@@ -119,7 +133,8 @@ class Design:
     def _value(self) -> tuple[Any, ...]:
         leaves, structure = jax.tree.flatten(self.priors)
         numbers = tuple(np.asarray(leaf, float).tobytes() for leaf in leaves)
-        return self.kind, self.family, self.max_clusters, self.diagonal, numbers, structure
+        form = self.kind, self.family, self.max_clusters, self.diagonal, self.signs
+        return *form, numbers, structure
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Design) and self._value == other._value

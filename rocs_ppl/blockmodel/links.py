@@ -49,6 +49,12 @@ def block_probabilities(family: Family, params: Parameters, **pairs: Any) -> Arr
     return family.link_probability(*block_terms(family, params, **pairs))
 
 
+def block_reciprocity(params: Parameters) -> Array:
+    """Of every row with every column. A pair with a noise node has none."""
+    sources, targets = params.sides[0], params.sides[-1]
+    return params.hyper["reciprocity"] * sources.relevant[:, None] * targets.relevant
+
+
 def pair_probabilities(
     family: Family, params: Parameters, rows: Array, columns: Array, covariates: Array | None = None
 ) -> Array:

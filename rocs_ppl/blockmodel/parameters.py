@@ -1,9 +1,11 @@
 """One value of every latent variable."""
 
 from collections.abc import Iterable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from jax import Array
+
+SIGN = "sign_"
 
 
 class Side(NamedTuple):
@@ -28,6 +30,22 @@ class Parameters(NamedTuple):
     """Degree effects: one vector if undirected, otherwise two. Zero if switched off."""
     hyper: dict[str, Array]
     """The scalar hyperparameters, learned or fixed, by site name."""
+    signs: Any = None
+    """If links have signs, the `Parameters` of their model, without sides."""
+
+    @property
+    def parts(self) -> dict[str, "Parameters"]:
+        """The links' model and any of their signs, by the prefix of their sites."""
+        signs = {} if self.signs is None else {SIGN: self.signs._replace(sides=self.sides)}
+        return {"": self._replace(signs=None)} | signs
+
+    def with_signs(self, signs: "Parameters") -> "Parameters":
+        return self._replace(signs=signs._replace(sides=()))
+
+    @property
+    def all_scalars(self) -> dict[str, Array]:
+        """The `scalars` of all `parts`."""
+        return {at + k: x for at, part in self.parts.items() for k, x in part.scalars.items()}
 
     def with_side(self, side: int, **changes: Array) -> "Parameters":
         sides = list(self.sides)

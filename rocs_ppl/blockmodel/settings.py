@@ -15,6 +15,7 @@ from rocs_ppl.blockmodel.describing import describe
 from rocs_ppl.blockmodel.design import Design, coefficient_site, role_sites, side_sites
 from rocs_ppl.blockmodel.families import LOGISTIC, POISSON, family_named
 from rocs_ppl.blockmodel.families.family import Family, Prior
+from rocs_ppl.blockmodel.parameters import SIGN
 from rocs_ppl.data.kinds import Kind
 
 # The open interval in which each scalar lives.
@@ -37,7 +38,10 @@ _RANGES = {
     "within_scale": (0.0, np.inf),
     "coefficient": (-np.inf, np.inf),
     "dispersion": (0.0, np.inf),
+    "reciprocity": (-np.inf, np.inf),
 }
+_OF_SIGNS = "intercept", "effect_scale", "within_mean", "within_scale", "weight_scale", "noise_rate"
+_RANGES |= {SIGN + name: _RANGES[name] for name in _OF_SIGNS}
 _SPARSE_SCALARS = ("strength_mean", "strength_scale", "interaction_share", "cohesion_share")
 _FULL_SCALARS = ("log_weight_mean", "weight_scale", "within_mean", "within_scale")
 _INTERACTIONS = ("auto", "sparse", "full", "diagonal")
@@ -82,6 +86,13 @@ class Settings:
     cohesion_share: Prior | None = None
     effect_tail: float | None = None
     dispersion: Prior | None = None
+    reciprocity: Prior | bool | None = None
+    sign_intercept: Prior | None = None
+    sign_effect_scale: Prior | None = None
+    sign_within_mean: Prior | None = None
+    sign_within_scale: Prior | None = None
+    sign_weight_scale: Prior | None = None
+    sign_noise_rate: Prior | None = None
 
     def __post_init__(self) -> None:
         if self.interactions not in _INTERACTIONS:
@@ -93,7 +104,8 @@ class Settings:
         if self.max_clusters is not None:
             check_count("max_clusters", self.max_clusters, 1)
         for name in _RANGES:
-            _check_prior(name, getattr(self, name))
+            if not (name == "reciprocity" and isinstance(self.reciprocity, bool)):
+                _check_prior(name, getattr(self, name))
         for name in self._given(("concentration", "effect_tail")):
             if not isinstance(getattr(self, name), Real):
                 raise ValueError(f"{name} must be a number; it cannot be learned.")
@@ -109,6 +121,10 @@ class Settings:
         if self.interactions != "auto":
             return self.interactions == "sparse"
         return self.assortative and not self._given(_FULL_SCALARS)
+
+    @property
+    def asks_for_reciprocity(self) -> bool:
+        return self.reciprocity is not None and self.reciprocity is not False
 
     @property
     def family(self) -> Family | None:
@@ -137,6 +153,11 @@ class Settings:
             "cohesion_share": has_diagonal,
             "within_mean": has_diagonal,
             "within_scale": has_diagonal,
+            "sign_noise_rate": self.relevance,
+            "sign_effect_scale": self.degree_effects,
+            "sign_weight_scale": not diagonal,
+            "sign_within_mean": diagonal or kind != "bipartite",
+            "sign_within_scale": diagonal or kind != "bipartite",
         }
         defaults = (
             family.sparse_priors(kind)
@@ -144,8 +165,15 @@ class Settings:
             else family.full_priors(kind, not isinstance(self.intercept, Real))
         )
         given = {name: getattr(self, name) for name in self._given(_RANGES)}
-        switches |= {name: name in defaults for name in ("coefficient", "dispersion")}
+        optional = {"coefficient", "dispersion", *(SIGN + name for name in _OF_SIGNS)}
+        switches |= dict.fromkeys(optional - defaults.keys(), False)
         chosen = {name: x for name, x in (defaults | given).items() if switches.get(name, True)}
+        # Signs have it unasked, since the reverse link's says more than anything else.
+        is_signed = family.outcome == "sign"
+        reciprocity = chosen.pop("reciprocity", is_signed and kind == "directed")
+        if reciprocity is not False:
+            prior = dist.Normal(0.0, 2.5) if reciprocity is True else reciprocity
+            chosen[SIGN * is_signed + "reciprocity"] = prior
         return {name: float(x) if isinstance(x, Real) else x for name, x in chosen.items()}
 
     def design(
@@ -165,12 +193,13 @@ class Settings:
             "effect_scale": [role.effect_scale for role in role_sites(kind)],
             "coefficient": list(map(coefficient_site, range(num_covariates))),
         }
-        priors = {
-            site: prior
-            for name, prior in self.priors(link, diagonal, kind).items()
-            for site in sites.get(name, [name])
-        }
-        return Design(priors, kind, family_named(link), self.max_clusters, diagonal)
+        of_links: dict[str, Prior] = {}
+        of_signs: dict[str, Prior] = {}
+        for name, prior in self.priors(link, diagonal, kind).items():
+            part, name = of_signs if name.startswith(SIGN) else of_links, name.removeprefix(SIGN)
+            part |= dict.fromkeys(sites.get(name, [name]), prior)
+        signs = Design(of_signs, kind, LOGISTIC, None, diagonal) if of_signs else None
+        return Design(of_links, kind, family_named(link), self.max_clusters, diagonal, signs)
 
     def __repr__(self) -> str:
         changed = {

@@ -69,6 +69,11 @@ def add_parser(subparsers: Any) -> None:
     model.add_argument(
         "--no-relevance", dest="relevance", action="store_false", help="treat no node as noise"
     )
+    model.add_argument(
+        "--reciprocity",
+        action=argparse.BooleanOptionalAction,
+        help="model the two directions of a pair together (default: only their signs)",
+    )
     model.add_argument("--alpha", type=float, help="prior clusters per node (default: learned)")
     model.add_argument("--max-clusters", metavar="N", type=int, help="(default: no limit)")
 
@@ -101,7 +106,7 @@ def run(args: argparse.Namespace) -> int:
     import rocs_ppl as rp
     from rocs_ppl.data.files import write_csv
 
-    settings = "link", "relevance", "alpha", "max_clusters", "interactions"
+    settings = "link", "relevance", "alpha", "max_clusters", "interactions", "reciprocity"
     model = rp.ROCS(**{name: getattr(args, name) for name in settings})
     chosen = {name: value for name in _SAMPLING if (value := getattr(args, name)) is not None}
     fit = model.fit(network, seed=args.seed, progress=not args.quiet, **chosen)

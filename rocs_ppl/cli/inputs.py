@@ -77,9 +77,10 @@ def add_network_arguments(parser: argparse.ArgumentParser) -> None:
     )
     group.add_argument(
         "--outcome",
-        choices=("binary", "count"),
+        choices=("binary", "count", "sign"),
         default="binary",
-        help="whether a weight only tells a link from none (the default), or is a count",
+        help="whether a weight only tells a link from none (the default), is a count, or gives "
+        "the link a sign",
     )
     group.add_argument("--missing", metavar="FILE", help="pairs whose state is unknown")
     for name, meaning in _PER_SIDE.items():

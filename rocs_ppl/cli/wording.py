@@ -12,6 +12,7 @@ _OPTIONS = {
     r" model\.extend\(fit\) goes on from there\.": "",
     r"Print the fit to see (what can be trusted);.*": r"The summary says \1.",
     r"\b(bipartite|directed|header)=True": r"--\1",
+    r"ROCS\(reciprocity=True\)": "--reciprocity",
     r"\bdirected=False": "--undirected",
     r"\b(bipartite|header|weight)=False": r"--no-\1",
     r"\bsource=('.*?'|\d+), target=": r"--source \1 --target ",

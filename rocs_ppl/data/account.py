@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from rocs_ppl.data.counts import is_mirrored
 from rocs_ppl.data.edges import Edges
 from rocs_ppl.data.kinds import Kind, Outcome
 from rocs_ppl.data.links import pair_keys, without_pairs
+from rocs_ppl.data.values import is_mirrored
 from rocs_ppl.markup import counted
 
 _FATES = {
@@ -25,7 +25,7 @@ def account_of(
 ) -> str:
     """Say what `edges` held, but nothing of the `hidden` pairs.
 
-    Unless they are `signed` or counts, a weight only tells a link from none.
+    Unless they are `signed` or the outcome has values, a weight only tells a link from none.
     """
     # An undirected graph lists a pair once, even where it is read as two arcs.
     paired = "undirected" if (kind, edges.origin) == ("directed", "undirected graph") else kind
@@ -40,11 +40,11 @@ def account_of(
         distinct = sum(len(pair_keys(paired, shape, e.sources, e.targets)) for e in by_sign)
         counts["repeat"] = np.count_nonzero(edges.weights) - distinct
         counts["zero"] = np.count_nonzero(edges.weights == 0)
-        if not signed and outcome == "binary":
-            counts["unused weight"] = np.count_nonzero(by_sign[0].weights != 1)
+        if not signed and outcome != "count":
+            counts["unused weight"] = np.count_nonzero(~np.isin(edges.weights, (-1, 0, 1)))
     if kind == "bipartite":
         del counts["self-loop"]
-    fates = _FATES
+    fates = _FATES | ({"unused weight": " (only its sign counts)"} if outcome == "sign" else {})
     if outcome == "count":
         is_doubled = kind == "undirected" and is_mirrored(edges)
         fates = fates | {"repeat": " (each pair is there both ways)" if is_doubled else " (added)"}

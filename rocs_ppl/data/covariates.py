@@ -14,6 +14,8 @@ from rocs_ppl.data.similarity import is_unlabelled
 
 MOST_COVARIATES = 32
 _ROUNDING = 1e-6
+# With fewer links, an honest covariate could match them by chance.
+_LEAST_LINKS_TO_ECHO = 10
 
 
 class Covariates(NamedTuple):
@@ -54,6 +56,39 @@ class Covariates(NamedTuple):
         return {
             name: values * scale + mean for name, values, mean, scale in zip(*self, strict=True)
         }
+
+
+def refuse_echoes(covariates: Covariates, adjacency: np.ndarray, kind: Kind) -> None:
+    """Refuse what is plainly made from the links: it would explain them by themselves."""
+    known, links = ~np.isnan(adjacency), np.nan_to_num(adjacency).astype(np.float32)
+    if links.sum() < _LEAST_LINKS_TO_ECHO:
+        return
+    echoes = {"the links themselves": links}
+    if kind != "bipartite":
+        known &= known.T
+        echoes["the number of shared partners"] = links @ links
+    if kind == "directed":
+        echoes["the transposed adjacency"] = links.T
+        echoes["the sum of both directions"] = links + links.T
+        echoes["the links in either direction"] = np.maximum(links, links.T)
+    for what, echo in echoes.items():
+        own = _centred(echo[known])
+        for name, values in zip(covariates.names, covariates.values, strict=True):
+            # Weighted links are told by where they rise above the least value.
+            forms = values[known], values[known] > values[known].min(initial=np.inf)
+            if any(abs(own @ _centred(form)) > 1 - _ROUNDING for form in forms):
+                raise ValueError(
+                    f"The covariate {name!r} is made from the outcome: it is {what}. The fit would "
+                    "be no posterior, and held-out scores would leak. Leave it out."
+                    + " For mutual links, use ROCS(reciprocity=True)."
+                    * (kind == "directed")
+                )
+
+
+def _centred(values: np.ndarray) -> np.ndarray:
+    """Of length 1, so that the product of two is their correlation."""
+    centred = values - values.sum(dtype=float) / max(len(values), 1)
+    return centred / (np.linalg.norm(centred) or 1.0)
 
 
 def _in_node_order(name: str, data: Any, rows: NodeIndex, columns: NodeIndex) -> np.ndarray:

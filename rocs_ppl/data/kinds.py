@@ -3,7 +3,7 @@
 from typing import Literal
 
 Kind = Literal["undirected", "directed", "bipartite"]
-Outcome = Literal["binary", "count"]
+Outcome = Literal["binary", "count", "sign"]
 Side = Literal["row", "column"]
 
 

@@ -4,13 +4,14 @@ A pair of positions (i, j) is held as the key ``i * num_columns + j``, so that a
 a sorted vector.
 """
 
+from dataclasses import replace
 from typing import get_args
 
 import numpy as np
 
-from rocs_ppl.data.counts import check_counts, is_mirrored
 from rocs_ppl.data.edges import Edges
 from rocs_ppl.data.kinds import Kind, Outcome
+from rocs_ppl.data.values import check_counts, is_mirrored
 
 
 def pair_keys(
@@ -49,6 +50,8 @@ def interpret(
         edges = edges.select(edges.sources != edges.targets)
     if edges.origin == "matrix" and not bipartite and not directed:
         edges = _without_blank_triangle(edges, directed)
+    if outcome == "sign":
+        edges = replace(edges, weights=np.sign(edges.weights))
     blank = np.isnan(edges.weights)
     unknown = np.concatenate([hidden, _pairs(edges, blank)])
 
@@ -57,7 +60,7 @@ def interpret(
         kind = "bipartite"
     elif directed is None:
         known = without_pairs(edges, "undirected", unknown)
-        is_lopsided = outcome == "count" and edges.origin == "matrix" and not is_mirrored(known)
+        is_lopsided = outcome != "binary" and edges.origin == "matrix" and not is_mirrored(known)
         is_directed = _is_directed(known) or (is_lopsided and len(known.weights))
         kind = "directed" if is_directed else "undirected"
     elif directed:
@@ -66,10 +69,11 @@ def interpret(
     edges = without_pairs(edges, kind, unknown)
     if outcome == "count":
         check_counts(edges)
-    if (negative := edges.weights < 0).any():
+    if outcome == "binary" and (negative := edges.weights < 0).any():
         raise ValueError(
             f"A network's links cannot be negative, but {edges.describe(negative)}. "
-            "For similar and dissimilar edges use MixedGraph.from_signed (rocs classify)."
+            "To model the signs, set outcome='sign'; to classify nodes by them, use "
+            "MixedGraph.from_signed (rocs classify)."
             + " To count every edge as a link, read it with weight=False."
             * (edges.origin != "matrix")
         )
@@ -79,7 +83,7 @@ def interpret(
             "To model counts, set outcome='count'. To count every positive entry as a link, pass "
             "`matrix > 0`, or for a file set weight=False."
         )
-    return kind, edges.select(edges.weights > 0), unknown
+    return kind, edges.select(edges.weights != 0), unknown
 
 
 def linked_pairs(edges: Edges, kind: Kind) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""A network of links or counts, with unknown pairs and side information."""
+"""A network of links, counts or signs, with unknown pairs and side information."""
 
 import copy
 from collections.abc import Mapping, Sequence
@@ -9,8 +9,7 @@ from scipy import sparse
 
 from rocs_ppl.data.account import account_of
 from rocs_ppl.data.choices import Choices
-from rocs_ppl.data.counts import counts_at
-from rocs_ppl.data.covariates import Covariates
+from rocs_ppl.data.covariates import Covariates, refuse_echoes
 from rocs_ppl.data.edge_lists import list_edges
 from rocs_ppl.data.edges import Edges, as_edges, both_sides
 from rocs_ppl.data.features import feature_similarity
@@ -20,6 +19,7 @@ from rocs_ppl.data.links import contains, interpret, linked_pairs, pair_keys
 from rocs_ppl.data.nodes import NodeIndex, as_pandas, pair_ends
 from rocs_ppl.data.similarity import Similarity, as_similarity
 from rocs_ppl.data.terms import term_matrices
+from rocs_ppl.data.values import values_on
 from rocs_ppl.markup import counted
 
 
@@ -48,8 +48,9 @@ class Network:
     covariates
         What is known about each pair: a dict from names to row-by-column matrices, each an array
         in node order or a labelled DataFrame. The model gives each a coefficient.
-    outcome : {"binary", "count"}
-        Whether a weight only tells a link from none, or is a count. Repeated edges then add up.
+    outcome : {"binary", "count", "sign"}
+        Whether a weight only tells a link from none; is a count, so that repeated edges add up;
+        or makes the link positive or negative.
 
     Attributes
     ----------
@@ -59,7 +60,7 @@ class Network:
     links, unknown : ndarray of int32, shape (n, 2)
         Positions of pairs: sorted, distinct, with i < j if undirected. No pair is in both.
     values : ndarray of int32, or None
-        The count on each link, if the outcome is a count.
+        The count on each link, or its sign as 1 or -1.
     similarities : tuple
         For each side None, a symmetric array or a symmetric ``csr_array``, in node order, with
         values from 0 to 1 and diagonal 1.
@@ -78,6 +79,7 @@ class Network:
     links: np.ndarray
     unknown: np.ndarray
     similarities: tuple[Similarity | None, ...]
+    outcome: Outcome
     values: np.ndarray | None = None
     covariates: Covariates | None = None
     account: str = ""
@@ -99,8 +101,7 @@ class Network:
         hidden = np.column_stack(_positions(edges.rows, edges.columns, missing))
         kind, linked, unknown = interpret(edges, directed, hidden, outcome)
         self._set_pairs(kind, edges.rows, edges.columns, linked_pairs(linked, kind), unknown)
-        if outcome == "count":
-            self.values = counts_at(linked, kind, self.links)
+        self.outcome, self.values = outcome, values_on(self.links, linked, kind, outcome)
         self.account = account_of(edges, kind, hidden, outcome=outcome)
         self.has_unused_weights = outcome == "binary" and bool((linked.weights != 1).any())
         sides = [(edges.rows, similarity, features)]
@@ -109,7 +110,7 @@ class Network:
             sides = list(zip((edges.rows, edges.columns), *halves, strict=True))
         self.similarities = tuple(_side_information(*side) for side in sides)
         if covariates is not None:
-            self.covariates = Covariates.of(covariates, kind, self.rows, self.columns)
+            self._set_covariates(covariates)
 
     @classmethod
     def from_edges(
@@ -159,22 +160,23 @@ class Network:
         similarities: Sequence[Similarity | None] | None = None,
         covariates: Covariates | None = None,
         values: np.ndarray | None = None,
+        outcome: Outcome = "count",
     ) -> "Network":
         """Build a network from its attributes.
 
         `links` and `unknown` may be in any order and have repeats; `similarities` are taken as
-        they are. `columns` is used only if the network is bipartite. `values` are the counts of
-        `links`, and those of repeats add up.
+        they are. `columns` is used only if the network is bipartite. If `links` have `values`, the
+        `outcome` says what those are.
         """
         network = cls.__new__(cls)
         network._set_pairs(kind, rows, columns if kind == "bipartite" else rows, links, unknown)
         network.similarities = tuple(similarities or [None] * (2 if kind == "bipartite" else 1))
-        network.covariates = covariates
+        network.covariates, network.outcome = covariates, "binary" if values is None else outcome
         if values is not None:
             sources, targets = np.reshape(links, (-1, 2)).astype(np.int64).T
             origin: Any = "undirected graph" if kind == "undirected" else "directed graph"
             edges = Edges(rows, network.columns, sources, targets, values.astype(float), origin)
-            network.values = counts_at(edges, kind, network.links)
+            network.values = values_on(network.links, edges, kind, outcome)
         return network
 
     def _set_pairs(
@@ -190,6 +192,10 @@ class Network:
             np.column_stack(np.divmod(keys, len(columns))).astype(np.int32)
             for keys in (link_keys[~contains(unknown_keys, link_keys)], unknown_keys)
         )
+
+    def _set_covariates(self, given: Mapping[str, Any]) -> None:
+        self.covariates = Covariates.of(given, self.kind, self.rows, self.columns)
+        refuse_echoes(self.covariates, self.adjacency(), self.kind)
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -209,11 +215,6 @@ class Network:
         return len(self.links)
 
     @property
-    def outcome(self) -> Outcome:
-        """What is known of a linked pair: only that, or a count."""
-        return "binary" if self.values is None else "count"
-
-    @property
     def covariate_values(self) -> np.ndarray | None:
         """The standardised covariates, by covariate, row and column."""
         return None if self.covariates is None else self.covariates.values
@@ -227,7 +228,7 @@ class Network:
         return _positions(self.rows, self.columns, pairs)
 
     def values_at(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
-        """Return the counts, or else 0 and 1, of pairs given by position. An unknown pair has 0."""
+        """Return the values, or else 0 and 1, of pairs given by position. An unknown pair has 0."""
         if not len(rows):
             return np.zeros(0, int)
         return self.sparse_adjacency(valued=True)[rows, columns].astype(int)
@@ -235,7 +236,7 @@ class Network:
     def with_covariates(self, covariates: Mapping[str, Any]) -> "Network":
         """Return this network with these pair covariates, in place of any that it has."""
         network = copy.copy(self)
-        network.covariates = Covariates.of(covariates, self.kind, self.rows, self.columns)
+        network._set_covariates(covariates)
         return network
 
     def with_terms(self, attributes: Any, *terms: str) -> "Network":
@@ -263,16 +264,13 @@ class Network:
     def hide_positions(self, rows: np.ndarray, columns: np.ndarray) -> "Network":
         """As `hide`, for pairs given by position."""
         unknown = np.concatenate([self.unknown, np.column_stack([rows, columns])])
-        return self.from_positions(
-            self.kind,
-            self.rows,
-            self.columns,
-            self.links,
-            unknown,
-            self.similarities,
-            self.covariates,
-            self.values,
-        )
+        return self.with_links(self.links, self.values, unknown)
+
+    def with_links(self, links: Any, values: Any = None, unknown: Any = None) -> "Network":
+        """Return this network with other links, given as for `from_positions`."""
+        pairs = links, self.unknown if unknown is None else unknown
+        given: Any = self.similarities, self.covariates, values, self.outcome
+        return self.from_positions(self.kind, self.rows, self.columns, *pairs, *given)
 
     def adjacency(self) -> np.ndarray:
         """Return the dense matrix, with NaN for unknown pairs and for a node with itself."""
@@ -285,7 +283,7 @@ class Network:
         return matrix
 
     def sparse_adjacency(self, valued: bool = False) -> sparse.csr_array:
-        """Return the links as ones, or if `valued` as their counts; symmetric if undirected."""
+        """Return the links as ones, or if `valued` as their values; symmetric if undirected."""
         entries = self._entries(self.links)
         values = self.values if valued and self.values is not None else np.ones(self.num_edges)
         data = np.tile(values.astype(float), 1 + (self.kind == "undirected"))
@@ -300,8 +298,9 @@ class Network:
         bipartite = self.kind == "bipartite"
         size = "{:,} by {:,}".format(*self.shape) if bipartite else f"{len(self.rows):,}"
         parts = [self.kind, f"{size} nodes", counted(self.num_edges, "link")]
-        if self.values is not None:
-            parts.append(f"counts up to {self.values.max(initial=0):,}")
+        if (values := self.values) is not None:
+            counts, signs = f"counts up to {values.max(initial=0):,}", np.sum(values < 0)
+            parts.append(counts if self.outcome == "count" else f"{signs:,} of them negative")
         if len(self.unknown):
             parts.append(counted(len(self.unknown), "unknown pair"))
         labels = ("row similarity", "column similarity") if bipartite else ("similarity",)

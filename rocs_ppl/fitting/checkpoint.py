@@ -83,7 +83,7 @@ def to_fit(run: Run, network: Network, link: str, record: Record) -> Fit:
     """A run as it stands. Before its first draw, each chain's state stands in for one."""
     chains = run.draws if run.num_samples else [[Draw.of(s.params, np.nan)] for s in run.states]
     states = [jax.device_get(state._replace(params=pack(state.params))) for state in run.states]
-    samples = Samples.of(link, chains, network.covariate_values)
+    samples = Samples.of(link, chains)
     record = record._replace(
         num_warmup=int(run.num_warmup),
         thinning=int(run.thinning),
@@ -134,6 +134,7 @@ def _same_network(first: Network, second: Network) -> bool:
         and first.columns.to_json() == second.columns.to_json()
         and np.array_equal(first.links, second.links)
         and np.array_equal(first.unknown, second.unknown)
+        and first.outcome == second.outcome
         and _same_matrix(first.values, second.values)
         and _same_matrix(first.covariate_values, second.covariate_values)
         and all(map(_same_matrix, first.similarities, second.similarities))

@@ -32,7 +32,7 @@ class ROCS(Settings):
     ----------
     link : {"auto", "logistic", "poisson"}
         The logistic link costs nodes squared and the Poisson link costs links. "auto" goes by size.
-        A network of counts gets a negative binomial on the Poisson link's rates.
+        Counts and signs build on the Poisson link.
     relevance
         Whether a node may be noise, linking at ``noise_rate`` whatever its clusters.
     alpha
@@ -62,6 +62,15 @@ class ROCS(Settings):
         The coefficient of each of the network's pair covariates.
     dispersion
         For counts: the logarithm of a count's variance over its mean, given its rate.
+    reciprocity
+        In a directed network, the log odds ratio between a pair's two links, or between their
+        signs. True learns it and False leaves it out. By default only signs have it.
+    sign_intercept, sign_effect_scale, sign_noise_rate
+        For the log-odds that a link is positive: the intercept, and the spread of the nodes'
+        effects. The last is the share of positive links among those of noise nodes.
+    sign_within_mean, sign_within_scale, sign_weight_scale
+        The mean and the spread of what a shared cluster adds to those log-odds, and the spread of
+        what two different clusters add.
     """
 
     @classmethod
@@ -214,7 +223,7 @@ class ROCS(Settings):
         planned = {name: int(value) for name, value in schedule._asdict().items()}
         return Record(
             model=repr(self),
-            learned=list(design.learned),
+            learned=design.all_learned,
             max_clusters=None if design.max_clusters is None else int(design.max_clusters),
             seed=int(seed),
             planned=planned,

@@ -81,9 +81,10 @@ def _grown(key: np.ndarray, state: ChainState, target: Target) -> ChainState:
 
 
 def _check_finite(state: ChainState, log_lik: Any) -> None:
-    params = state.params
-    values = {"log-likelihood": log_lik, "weights": params.weights} | params.scalars
-    values |= {f"degree effects {role}": each for role, each in enumerate(params.effects)}
+    values = {"log-likelihood": log_lik} | state.params.all_scalars
+    for prefix, part in state.params.parts.items():
+        values[f"{prefix}weights"] = part.weights
+        values |= {f"{prefix}degree effects {role}": x for role, x in enumerate(part.effects)}
     if broken := [name for name, x in values.items() if not np.isfinite(np.asarray(x)).all()]:
         raise FloatingPointError(
             f"After {int(state.sweeps):,} sweeps a chain's {', '.join(broken)} stopped being "

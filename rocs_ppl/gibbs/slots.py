@@ -47,16 +47,22 @@ def grow(design: Design, capacity: int, key: Array, params: Parameters) -> Param
     """
     extra, (weights_key, *keys) = capacity - len(params.weights), jax.random.split(key, 3)
     orders = [jax.random.permutation(own, capacity) for own in keys[: len(params.sides)]]
-    weights = jnp.pad(params.weights, (0, extra))[orders[0]]
     if design.diagonal:  # the sides' clusters pair up by slot
         orders = orders[:1] * len(orders)
-    else:
-        weights = weights[:, orders[-1]]
     sides = tuple(
         side._replace(memberships=jnp.pad(side.memberships, ((0, 0), (0, extra)))[:, order])
         for side, order in zip(params.sides, orders, strict=True)
     )
-    return _with_fresh_weights(weights_key, params._replace(sides=sides, weights=weights), design)
+
+    def grown(key: Array, part: Parameters, design: Design) -> Parameters:
+        weights = jnp.pad(part.weights, (0, extra))[orders[0]]
+        weights = weights if design.diagonal else weights[:, orders[-1]]
+        return _with_fresh_weights(key, part._replace(sides=sides, weights=weights), design)
+
+    params = grown(weights_key, params, design)
+    if design.signs is None:
+        return params
+    return params.with_signs(grown(jax.random.fold_in(weights_key, 1), params.signs, design.signs))
 
 
 def _with_fresh_weights(key: Array, params: Parameters, design: Design) -> Parameters:

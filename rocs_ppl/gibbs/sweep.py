@@ -5,18 +5,21 @@ from functools import partial
 import jax
 from jax import Array
 
-from rocs_ppl.blockmodel.parameters import Parameters
+from rocs_ppl.blockmodel.parameters import SIGN, Parameters
 from rocs_ppl.gibbs import slots
 from rocs_ppl.gibbs.move import Info, Move, sometimes
-from rocs_ppl.gibbs.moves import buffets, hyperparameters, spreading
+from rocs_ppl.gibbs.moves import buffets, centring, hamiltonian, hyperparameters, spreading
 from rocs_ppl.gibbs.target import Target
 
 # Beyond this, a log-likelihood in single precision is too coarse to decide on.
 _MOST_SPREAD_NODES = 2000
+# One block: the first of them integrates free weights out.
+_CLOSING = hyperparameters.step, slots.redraw_free_weights
+_OF_SIGNS = hamiltonian.step, centring.step, *_CLOSING
 
 
 def moves(params: Parameters, target: Target) -> list[Move]:
-    """In order. The last two are one block: the first of them integrates free weights out."""
+    """In order."""
     design, sides = target.design, range(len(params.sides))
     is_small = sum(len(side.relevant) for side in params.sides) <= _MOST_SPREAD_NODES
     can_spread = design.is_sparse and is_small and design.roles[0].effect_scale in design.learned
@@ -24,8 +27,8 @@ def moves(params: Parameters, target: Target) -> list[Move]:
         *target.engine.moves(design),
         *(partial(buffets.step, side=side) for side in sides),
         *[sometimes(1 / 4, spreading.step, "spreading")] * can_spread,
-        hyperparameters.step,
-        slots.redraw_free_weights,
+        *_CLOSING,
+        *(partial(_on_signs, move) for move in _OF_SIGNS if design.signs is not None),
     ]
 
 
@@ -36,3 +39,10 @@ def step(key: Array, params: Parameters, target: Target) -> tuple[Parameters, In
         params, info = move(own_key, params, target)
         total = total.merged(info)
     return params, total
+
+
+def _on_signs(
+    move: Move, key: Array, params: Parameters, target: Target
+) -> tuple[Parameters, Info]:
+    moved, info = move(key, params.parts[SIGN], target.signs)
+    return params.with_signs(moved), info

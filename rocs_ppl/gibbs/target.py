@@ -9,7 +9,7 @@ from jax import Array
 
 from rocs_ppl.blockmodel.design import Design
 from rocs_ppl.blockmodel.links import noise_log_likelihood
-from rocs_ppl.blockmodel.parameters import Parameters
+from rocs_ppl.blockmodel.parameters import SIGN, Parameters
 from rocs_ppl.gibbs.move import Move
 
 
@@ -57,9 +57,16 @@ class Target:
         """By side, whether it has a similarity."""
         return [side is not None for side in self.engine.similarities]
 
+    @property
+    def signs(self) -> "Target":
+        """The posterior of the signs' own parameters."""
+        return Target(self.design.parts[SIGN], self.engine.signs, self.step_size)
+
     def log_lik(self, params: Parameters) -> Array:
         """The log-likelihood of all the known pairs."""
         total = self.engine.structure_log_lik(params, self.design)
+        if params.signs is not None:
+            total += self.signs.log_lik(params.parts[SIGN])
         if self.design.has_relevance:
             counts = self.engine.noise_counts(params)
             total += noise_log_likelihood(params.hyper["noise_rate"], *counts)

@@ -9,6 +9,7 @@ import pandas as pd
 from scipy import sparse
 
 from rocs_ppl import markup
+from rocs_ppl.data.kinds import Kind
 from rocs_ppl.data.network import Network
 
 _WALKS_AT_ONCE = 4_000_000
@@ -83,7 +84,7 @@ class Predictive:
 
 
 def profile(network: Network) -> Profile:
-    """Density, degrees, counts, triangles and shared partners. The last two ignore direction.
+    """Density, degrees, values, triangles and shared partners. The last two ignore direction.
 
     Shared partners are counted for each linked pair. A bipartite network has no triangles: it has
     four-cycles, and shared partners for each two rows that have any.
@@ -99,7 +100,9 @@ def profile(network: Network) -> Profile:
         degrees = adjacency.sum(axis).astype(int)
         statistics |= {f"{name}_sd": degrees.std(), f"{name}_max": degrees.max()}
         histograms[name] = np.bincount(degrees)
-    if network.values is not None:
+    if network.outcome == "sign":
+        statistics |= _of_signs(network.sparse_adjacency(valued=True), network.kind)
+    elif network.values is not None:
         values, strengths = network.values, network.sparse_adjacency(valued=True).sum(1)
         statistics |= {"count_total": values.sum(), "count_max": values.max(initial=0)}
         statistics["share_of_ones"] = np.sum(values == 1) / max(len(values), 1)
@@ -119,6 +122,24 @@ def profile(network: Network) -> Profile:
     statistics["shared_partners_mean"] = partners @ counts / max(partners.sum(), 1)
     histograms["shared_partners"] = partners
     return Profile({name: float(value) for name, value in statistics.items()}, histograms)
+
+
+def _of_signs(signs: sparse.csr_array, kind: Kind) -> dict[str, float]:
+    """A triangle is balanced if the product of its signs is positive."""
+    negative = (signs < 0).sum(1)
+    found = {"share_negative": negative.sum() / max(signs.nnz, 1), "negative_sd": negative.std()}
+    if kind == "directed":
+        found["mutual_agreement"] = _share_positive(signs * signs.T)
+    if kind != "bipartite":
+        signs = sparse.csr_array(signs + signs.T).sign()
+        forms, blocks = (signs, abs(signs)), list(_row_blocks(abs(signs)))
+        net, total = (sum(((x[rows] @ x) * x[rows]).sum() for rows in blocks) for x in forms)
+        found["balanced_triangles"] = (1 + net / max(total, 1)) / 2
+    return found
+
+
+def _share_positive(signs: sparse.csr_array) -> float:
+    return (signs > 0).sum() / max(signs.nnz, 1)
 
 
 def num_known_pairs(network: Network) -> int:

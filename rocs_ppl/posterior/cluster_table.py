@@ -33,8 +33,9 @@ def describe(
     else:
         facing = sparse.vstack([others, sparse.csr_array((1, others.shape[1]))], "csr")[partners]
     itself = network.kind != "bipartite"
-    inside = [(members @ each).multiply(facing).sum(1) for each in (links, unknown)]
-    outside = [members @ x.sum(1) - y for x, y in zip((links, unknown), inside, strict=True)]
+    summed = links, unknown, _matrix(network, network.links, side, network.values)
+    inside = [(members @ each).multiply(facing).sum(1) for each in summed]
+    outside = [members @ x.sum(1) - y for x, y in zip(summed, inside, strict=True)]
     pairs = sizes * (facing.sum(1) - itself), sizes * (links.shape[1] - facing.sum(1))
     table = pd.DataFrame(
         {
@@ -48,6 +49,10 @@ def describe(
             "leading_members": _leading(own, links, facing),
         }
     )
+    if network.values is not None:
+        table["mean_inside"], table["mean_outside"] = (
+            _share(x[2], x[0]) for x in (inside, outside)
+        )
     if attributes is not None:
         from rocs_ppl.posterior.attributes import distinctive  # scipy.stats is slow to import
 
@@ -63,9 +68,10 @@ def bridging(network: Network, sides: Sequence[Clustering], side: int) -> pd.Ser
     return pd.Series(np.nan_to_num(1 - _share(best, clustered)), sides[side].nodes, name="bridging")
 
 
-def _matrix(network: Network, pairs: np.ndarray, side: int) -> sparse.csr_array:
+def _matrix(network: Network, pairs: np.ndarray, side: int, values: Any = None) -> sparse.csr_array:
     """The side's nodes by their partners. A directed pair counts half each way."""
-    matrix = sparse.csr_array((np.ones(len(pairs)), tuple(pairs.T)), shape=network.shape)
+    values = np.ones(len(pairs)) if values is None else values.astype(float)
+    matrix = sparse.csr_array((values, tuple(pairs.T)), shape=network.shape)
     if network.kind == "bipartite":
         return sparse.csr_array(matrix.T) if side else matrix
     return (matrix + matrix.T) / (2 if network.kind == "directed" else 1)

@@ -6,10 +6,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from scipy.special import logit
 
 from rocs_ppl import markup
 from rocs_ppl.data.covariates import Covariates
 from rocs_ppl.posterior.clusters import Estimate
+from rocs_ppl.posterior.probabilities import pair_draws
 from rocs_ppl.posterior.samples import Samples
 
 _OTHER = -1
@@ -27,6 +29,7 @@ class Explanation(NamedTuple):
     """What the terms add up to: the "log-odds" of a link, or its Poisson "rate"."""
     terms: pd.DataFrame
     """The mean ``contribution`` of each term, over the draws in which both nodes are relevant."""
+    event: str = "a link"
 
     def __repr__(self) -> str:
         head, lead, shown = self._parts()
@@ -45,7 +48,11 @@ class Explanation(NamedTuple):
         shown, rest = (self.terms["contribution"].iloc[x] for x in np.s_[:_SHOWN, _SHOWN:])
         if len(rest):
             shown = pd.concat([shown, pd.Series({f"{len(rest)} more": rest.sum()})])
-        return head, f"The {self.scale} of a link between relevant nodes, term by term:", shown
+        return (
+            head,
+            f"The {self.scale} of {self.event} between relevant nodes, term by term:",
+            shown,
+        )
 
 
 def interactions(samples: Samples, estimates: Sequence[Estimate]) -> pd.DataFrame:
@@ -106,6 +113,13 @@ def explain(
         values[abs(values) < _ROUNDING * scales] = 0.0
         rest |= {f"covariate {k}": x for k, x in zip(names, slopes * values, strict=True)}
         base -= slopes @ means
+    if samples.heeds_reverse and samples.family.is_log_odds:
+        pair = np.array([row]), np.array([column])
+        alone, given = (
+            logit(pair_draws(x, *pair)[relevant].astype(float).clip(1e-30, 1 - 1e-7)).sum() / count
+            for x in (samples._replace(outcomes=None), samples)
+        )
+        rest["the other direction"] = given - alone
     rows: list[Any] = terms + [(name, None, None, value) for name, value in rest.items()]
     rows = [("baseline", None, None, base), *sorted(rows, key=lambda term: -abs(term[-1]))]
     table = pd.DataFrame(rows, columns=["term", "source_cluster", "target_cluster", "contribution"])

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Hashable, Iterable, Mapping
 from functools import cached_property
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -43,6 +43,13 @@ from rocs_ppl.posterior.visible import partners_of, visible
 
 # Beyond this many pairs, a search for the top links takes longer than printing a fit should.
 _MOST_PAIRS_PRINTED = 2000**2
+_VALUES = {
+    "binary": (0, 1, "0 or 1"),
+    "count": (0, np.inf, "whole numbers from 0 up"),
+    "sign": (-1, 1, "-1, 0 or 1"),
+}
+
+Part = Literal["link", "sign"]
 
 
 class Fit(ClusterResults):
@@ -65,11 +72,12 @@ class Fit(ClusterResults):
     def __init__(
         self, network: Network, samples: Samples, record: Record, states: list[ChainState]
     ) -> None:
-        self.network, self.samples, self.record, self.states = network, samples, record, states
+        self.network, self.record, self.states = network, record, states
+        self.samples = samples.beside(network)
 
     @property
     def link(self) -> str:
-        """The link function: "logistic", "poisson", or for counts "negative binomial"."""
+        """The link function: "logistic", "poisson", "negative binomial" or "signed"."""
         return self.samples.link
 
     @property
@@ -86,7 +94,7 @@ class Fit(ClusterResults):
         return self.converged or self._stability.is_enough
 
     def predict(self, pairs: Any, *, return_error: bool = False) -> Any:
-        """Posterior mean link probabilities.
+        """Posterior mean link probabilities; under reciprocity, given the other direction.
 
         Parameters
         ----------
@@ -111,14 +119,15 @@ class Fit(ClusterResults):
         return (means.mean(0), between_chain_error(means)) if return_error else means.mean(0)
 
     def predict_value(self, pairs: Any, *, interval: float | None = None) -> Any:
-        """Posterior mean counts. For a binary network these are the probabilities of `predict`.
+        """Posterior mean counts, or mean signs if there is a link, or else link probabilities.
 
         Parameters
         ----------
         pairs
             As for `predict`, but of two different nodes.
         interval
-            For counts, the probability of a central predictive interval.
+            The probability of a central interval: for a count the predictive one, and otherwise
+            the credible one of the mean.
 
         Returns
         -------
@@ -128,22 +137,18 @@ class Fit(ClusterResults):
         if interval is None:
             return predictive.means(self._pooled, *ends)
         check_fraction("interval", interval)
-        if self.network.outcome != "count":
-            raise ValueError("An interval is for counts. `top_links` has those of probabilities.")
         lower, upper = predictive.intervals(self._pooled, *ends, interval)
         means = predictive.means(self._pooled, *ends)
         return pd.DataFrame({"mean": means, "lower": lower, "upper": upper})
 
     def log_predictive(self, pairs: Any, values: Any) -> np.ndarray:
-        """The log posterior predictive probability of each pair's value: a count, or 0 or 1."""
+        """The log posterior predictive probability of each pair's value, which is 0 for no link."""
         ends, values = self._modelled(pairs), np.asarray(values, float)
         if values.shape != ends[0].shape:
             raise ValueError(f"{len(ends[0]):,} pairs need as many values, not {values.shape}.")
-        is_count = self.network.outcome == "count"
-        if not np.all((values >= 0) & (values % 1 == 0) & (is_count | (values <= 1))):
-            raise ValueError(
-                f"values must be {'whole numbers from 0 up' if is_count else '0 or 1'}."
-            )
+        least, most, words = _VALUES[self.network.outcome]
+        if not np.all((least <= values) & (values <= most) & (values % 1 == 0)):
+            raise ValueError(f"values must be {words}.")
         return predictive.log_predictive(self._pooled, *ends, values)
 
     def top_links(
@@ -170,11 +175,15 @@ class Fit(ClusterResults):
         Returns
         -------
         DataFrame
-            ``source``, ``target``, ``probability``, ``lower`` and ``upper``, likeliest first.
+            ``source``, ``target``, ``probability``, ``lower`` and ``upper``, likeliest first. If
+            links have values, also ``mean_count`` or ``mean_sign``, as from `predict_value`.
         """
         check_count("n", n, 0)
         check_fraction("interval", interval)
-        return ranking.top_links(self._pooled, self.network, int(n), nodes, end_of(side), interval)
+        table = ranking.top_links(self._pooled, self.network, int(n), nodes, end_of(side), interval)
+        if self.network.outcome != "binary":
+            table[f"mean_{self.network.outcome}"] = self.predict_value(table)
+        return table
 
     def predict_new(
         self,
@@ -208,13 +217,20 @@ class Fit(ClusterResults):
         values = newcomer.predict(self._pooled, known, pairs, seed)
         return pd.Series(values, self._nodes[-1 - end], name="probability")
 
-    def explain(self, source: Hashable, target: Hashable) -> explanation.Explanation:
-        """Which pairs of `clusters` and which degree effects make a link likely or unlikely."""
-        (row,), (column,) = self._modelled([(source, target)])
-        probability = float(self.predict([(source, target)])[0])
-        return explanation.explain(
-            self._pooled, self._estimates, row, column, probability, self.network.covariates
+    def explain(
+        self, source: Hashable, target: Hashable, of: Part = "link"
+    ) -> explanation.Explanation:
+        """Which pairs of `clusters` and which degree effects make a link likely or unlikely.
+
+        With ``of="sign"``, what makes it likely to be positive.
+        """
+        samples, pair = self._part(of), [(source, target)]
+        (row,), (column,) = self._modelled(pair)
+        chance = self.predict(pair) if of == "link" else (1 + self.predict_value(pair)) / 2
+        found = explanation.explain(
+            samples, self._estimates, row, column, chance.item(), self.network.covariates
         )
+        return found if of == "link" else found._replace(event="a positive sign")
 
     def cluster_table(self, attributes: Any = None) -> Any:
         """One row for each of `clusters`.
@@ -232,6 +248,7 @@ class Fit(ClusterResults):
             that have the cluster, and whether that makes it ``tentative``; the cluster that it is
             ``nested_in``, and the one that it ``links_to`` most; its ``leading_members``; and the
             ``attributes`` that set it apart. In a bipartite network, inside is with ``links_to``.
+            Links with values add their ``mean_inside`` and ``mean_outside``.
         """
         given = [attributes] * len(self._sides)
         if len(given) == 2 and attributes is not None:
@@ -263,9 +280,12 @@ class Fit(ClusterResults):
         found = self._stability if self._is_small else self._compare_halves(with_links=True)
         return pd.Series(found._asdict(), name="stability").drop("link_gap").dropna()
 
-    def interactions(self) -> pd.DataFrame:
-        """The mean weights W from each of `clusters` to each; NaN if no draw has both."""
-        return explanation.interactions(self._pooled, self._estimates)
+    def interactions(self, of: Part = "link") -> pd.DataFrame:
+        """The mean weights W from each of `clusters` to each; NaN if no draw has both.
+
+        With ``of="sign"``, what they add to the log-odds that a link is positive.
+        """
+        return explanation.interactions(self._part(of), self._estimates)
 
     def coefficients(self, interval: float = 0.9) -> pd.DataFrame:
         """One row for each pair covariate, per unit of it.
@@ -352,6 +372,11 @@ class Fit(ClusterResults):
         if self.network.kind != "bipartite" and (rows == columns).any():
             raise ValueError("The model has no links from a node to itself.")
         return rows, columns
+
+    def _part(self, of: Part) -> Samples:
+        if of not in (parts := ["link"] + ["sign"] * (self.network.outcome == "sign")):
+            raise ValueError(f"For this network `of` is one of {parts}, not {of!r}.")
+        return self._pooled if of == "link" else self._pooled.signs
 
     def _is_smoothed(self, side: int) -> bool:
         return self.states[0].params.sides[side].arrival is not None

@@ -48,9 +48,11 @@ def misses_plain_groups(log_lik: np.ndarray, network: Network) -> bool:
 
 
 def _of_values(network: Network) -> float:
-    """What the links' counts add to a plain explanation, in which each is one burst."""
+    """What the links' values add to a plain explanation: each is one burst, or one coin's toss."""
     if network.values is None:
         return 0.0
+    if network.outcome == "sign":
+        return _log_lik(np.sum(network.values > 0), network.num_edges)
     values, repeats = np.unique(network.values, return_counts=True)
     dispersions = np.geomspace(0.01, 15, 50)[:, None]
     return float(np.max(np.asarray(burst_log_prob(values, dispersions)) @ repeats))

@@ -12,8 +12,9 @@ import numpy as np
 from jax import Array
 
 from rocs_ppl.blockmodel.families.family import Family
-from rocs_ppl.blockmodel.links import block_probabilities, pair_probabilities
+from rocs_ppl.blockmodel.links import block_probabilities, block_reciprocity, pair_probabilities
 from rocs_ppl.blockmodel.parameters import Parameters, Side
+from rocs_ppl.blockmodel.reciprocity import given_reverse
 from rocs_ppl.gibbs.draws import unpack
 from rocs_ppl.posterior.samples import Samples
 
@@ -21,6 +22,7 @@ TILE = 256
 """The most rows, and columns, in a block."""
 
 _DRAWS_AT_ONCE = 25
+_DRAWN_CELLS_AT_ONCE = 1 << 22
 _FEWEST_PAIRS = 1024
 _MOST_PAIRS = 16384
 # A pair on its own costs about as much as this many cells of a block.
@@ -32,7 +34,8 @@ _Scorer = Callable[[Parameters], Array]
 def pair_draws(
     samples: Samples, rows: np.ndarray, columns: np.ndarray, family: Family | None = None
 ) -> np.ndarray:
-    """P(link) by chain, draw and pair, under the draws' own family or another."""
+    """P(link) by chain, draw and pair. Under another family it ignores the pairs' reverses."""
+    samples = samples if family is None else samples._replace(outcomes=None)
     result = np.empty((*samples.shape, len(rows)), np.float32)
     for chain, draws, pairs, values in _pair_pieces(
         family or samples.family, samples, rows, columns
@@ -62,14 +65,29 @@ def pair_means(samples: Samples, rows: np.ndarray, columns: np.ndarray) -> np.nd
     return means.clip(0.0, 1.0, out=means)
 
 
+def credible_intervals(
+    samples: Samples, rows: np.ndarray, columns: np.ndarray, mass: float
+) -> np.ndarray:
+    """The lower and upper ends of each pair's central credible interval."""
+    ends = np.empty((2, len(rows)))
+    step = max(1, _DRAWN_CELLS_AT_ONCE // samples.log_lik.size)
+    for start in range(0, len(rows), step):
+        part = slice(start, start + step)
+        draws = pair_draws(samples, rows[part], columns[part])
+        ends[:, part] = np.quantile(draws, [(1 - mass) / 2, (1 + mass) / 2], axis=(0, 1))
+    return ends
+
+
 def block_means(samples: Samples, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
     """Each chain's mean P(link) of every row with every column, at most `TILE` of each."""
     totals = np.zeros((samples.shape[0], TILE, TILE))
     ends = np.resize(rows, TILE), np.resize(columns, TILE)
-    covariates = samples.covariates_at(*np.ix_(*ends))
+    ways = [ends, ends[::-1]] if samples.heeds_reverse else [ends]
+    covariates = [samples.covariates_at(*np.ix_(*way)) for way in ways]
+    reverse = samples.outcomes.T[np.ix_(*ends)] if samples.heeds_reverse else None
     for chain, draws, batch in _batches(samples):
-        block, count = _between(batch, *ends), draws.stop - draws.start
-        totals[chain] += np.asarray(_block_sum(samples.family, block, count, covariates))
+        blocks, count = [_between(batch, *way) for way in ways], draws.stop - draws.start
+        totals[chain] += np.asarray(_block_sum(samples.family, blocks, count, covariates, reverse))
     return totals[:, : len(rows), : len(columns)] / samples.shape[1]
 
 
@@ -80,14 +98,29 @@ def _pair_pieces(
     step = _FEWEST_PAIRS
     while step < len(rows) and 4 * step <= _MOST_PAIRS:
         step *= 4
-    diagonal = samples.packed.weights.ndim == 3
+    scorer = _by_shared_slots if samples.packed.weights.ndim == 3 else _by_mentioned_nodes
+    scorer = partial(_by_both_ways, scorer) if samples.heeds_reverse else scorer
     for start in range(0, len(rows), step):
         pairs = slice(start, min(start + step, len(rows)))
         ends = [np.resize(end[pairs], step).astype(np.int32) for end in (rows, columns)]
-        score = (_by_shared_slots if diagonal else _by_mentioned_nodes)(family, samples, *ends)
+        score = scorer(family, samples, *ends)
         for chain, draws, batch in _batches(samples):
             values = np.asarray(score(batch))
             yield chain, draws, pairs, values[: draws.stop - draws.start, : pairs.stop - start]
+
+
+def _by_both_ways(
+    scorer: Any, family: Family, samples: Samples, rows: np.ndarray, columns: np.ndarray
+) -> _Scorer:
+    forth, back = scorer(family, samples, rows, columns), scorer(family, samples, columns, rows)
+    reverse, conditioned = samples.outcomes[columns, rows], jax.jit(given_reverse)
+
+    def score(batch: Parameters) -> Array:
+        both = batch.sides[0].relevant[:, rows] & batch.sides[0].relevant[:, columns]
+        reciprocity = batch.hyper["reciprocity"][:, None] * both
+        return conditioned(forth(batch), back(batch), reverse, reciprocity)
+
+    return score
 
 
 def _by_mentioned_nodes(
@@ -131,7 +164,7 @@ def _batches(samples: Samples) -> Iterator[tuple[int, slice, Parameters]]:
     for chain in range(num_chains):
         for start in range(0, num_draws, size):
             draws = slice(start, min(start + size, num_draws))
-            batch = jax.tree.map(itemgetter((chain, draws)), samples.packed)
+            batch = jax.tree.map(itemgetter((chain, draws)), samples.packed.parts[""])
             if draws.stop - start < size:
                 batch = jax.tree.map(lambda x: np.resize(x, (size, *x.shape[1:])), batch)
             yield chain, draws, batch
@@ -174,9 +207,19 @@ def _from_affinity(family: Family, batch: Parameters, affinity: Array) -> Array:
 
 
 @partial(jax.jit, static_argnums=0)
-def _block_sum(family: Family, batch: Parameters, count: Array, covariates: Any) -> Array:
-    def add(index: Array, total: Array) -> Array:
-        packed = jax.tree.map(lambda array: array[index], batch)
-        return total + block_probabilities(family, unpack(packed, jnp), covariates=covariates)
+def _block_sum(
+    family: Family, batches: list[Parameters], count: Array, covariates: Any, reverse: Any
+) -> Array:
+    """With a ``reverse``, the second batch and covariates are those of the other direction."""
 
-    return jax.lax.fori_loop(0, count, add, jnp.zeros((TILE, TILE), batch.weights.dtype))
+    def add(index: Array, total: Array) -> Array:
+        ways = [unpack(x, jnp) for x in jax.tree.map(lambda array: array[index], batches)]
+        found = [
+            block_probabilities(family, params, covariates=own)
+            for params, own in zip(ways, covariates, strict=True)
+        ]
+        if reverse is None:
+            return total + found[0]
+        return total + given_reverse(found[0], found[1].T, reverse, block_reciprocity(ways[0]))
+
+    return jax.lax.fori_loop(0, count, add, jnp.zeros((TILE, TILE), batches[0].weights.dtype))

@@ -40,7 +40,7 @@ def monitor(
     scalars = {"num_clusters": np.sum(counts, axis=0), "train_log_lik": samples.log_lik}
     if network.kind == "bipartite":
         scalars |= {"row_num_clusters": counts[0], "column_num_clusters": counts[1]}
-    values = samples.packed.scalars
+    values = samples.packed.all_scalars
     scalars |= {name: values[name].astype(float) for name in learned}
     if network.covariates is not None:  # by the user's names, and in the user's units
         names, _, _, scales = network.covariates

@@ -9,14 +9,13 @@ from scipy import sparse
 from rocs_ppl.data.network import Network
 from rocs_ppl.posterior import factors
 from rocs_ppl.posterior.ceiling import Ceiling
-from rocs_ppl.posterior.probabilities import TILE, block_means, pair_draws, pair_means
+from rocs_ppl.posterior.probabilities import TILE, block_means, credible_intervals, pair_means
 from rocs_ppl.posterior.samples import Samples
 
 # Up to this many pairs, scoring them all is quicker than setting up bounds.
 _MOST_PAIRS_UNBOUNDED = 1 << 20
 _BOUNDED_COLUMNS = 4 * TILE
 _CANDIDATES_AT_ONCE = 4096
-_DRAWN_CELLS_AT_ONCE = 1 << 22
 
 Ranked = tuple[np.ndarray, np.ndarray, np.ndarray]
 """Rows, columns and mean probabilities."""
@@ -42,7 +41,7 @@ def top_links(
         turned = Network.from_positions(network.kind, network.columns, network.rows, links)
         targets = distinct_positions(network, nodes, end)
         columns, rows, scores = _for_each(samples.transposed(), turned, count, targets)
-    lower, upper = _intervals(samples, rows, columns, mass)
+    lower, upper = credible_intervals(samples, rows, columns, mass)
     ends = {"source": network.rows.index[rows], "target": network.columns.index[columns]}
     return pd.DataFrame(ends | {"probability": scores, "lower": lower, "upper": upper})
 
@@ -75,17 +74,6 @@ def likeliest(samples: Samples, network: Network, count: int, rows: np.ndarray |
     else:
         search.exhaustive(rows)
     return search.result()
-
-
-def _intervals(samples: Samples, rows: np.ndarray, columns: np.ndarray, mass: float) -> np.ndarray:
-    """The lower and upper ends of each pair's central credible interval."""
-    ends = np.empty((2, len(rows)))
-    step = max(1, _DRAWN_CELLS_AT_ONCE // samples.log_lik.size)
-    for start in range(0, len(rows), step):
-        part = slice(start, start + step)
-        draws = pair_draws(samples, rows[part], columns[part])
-        ends[:, part] = np.quantile(draws, [(1 - mass) / 2, (1 + mass) / 2], axis=(0, 1))
-    return ends
 
 
 class _Search:

@@ -13,7 +13,7 @@ from rocs_ppl.data.network import Network
 from rocs_ppl.gibbs.draws import Draw
 from rocs_ppl.posterior import factors
 from rocs_ppl.posterior.checks import Predictive
-from rocs_ppl.posterior.probabilities import TILE, block_means
+from rocs_ppl.posterior.probabilities import TILE, block_means, pair_draws
 from rocs_ppl.posterior.samples import Samples
 
 _LINKS_BY_DEFAULT = 4_000_000
@@ -35,8 +35,11 @@ def simulate(link: str, draws: Iterable[Draw], like: Network, seed: int) -> Pred
 
 def _replicate(rng: np.random.Generator, link: str, draw: Draw, like: Network) -> Network:
     """A network with the nodes, similarities and unknown pairs of ``like``, and new links."""
-    one, values = Samples.of(link, [[draw]], like.covariate_values), None
+    one, values = Samples.of(link, [[draw]])._replace(covariates=like.covariate_values), None
     pairs = _poisson_events(rng, draw.packed, like) if factors.exist(link) else None
+    if "reciprocity" in draw.packed.hyper:
+        pairs = np.argwhere(np.ones(like.shape, bool))
+        pairs = pairs[_tosses(rng, one, pairs, like)]
     if pairs is None:
         pairs = _coin_flips(rng, one, like)
     if like.kind == "undirected":  # each pair gets one chance
@@ -46,8 +49,21 @@ def _replicate(rng: np.random.Generator, link: str, draw: Draw, like: Network) -
         is_noise = ~(sides[0].relevant[pairs[:, 0]] & sides[-1].relevant[pairs[:, 1]])
         pairs = np.concatenate([pairs[~is_noise], np.unique(pairs[is_noise], axis=0)])
         values = draw_bursts(rng, len(pairs), draw.packed.hyper["dispersion"])
-    given = like.unknown, like.similarities, like.covariates
-    return Network.from_positions(like.kind, like.rows, like.columns, pairs, *given, values)
+    if like.outcome == "sign":
+        pairs = like.with_links(pairs).links
+        values = np.where(_tosses(rng, one.signs, pairs, like), 1, -1)
+    return like.with_links(pairs, values)
+
+
+def _tosses(rng: np.random.Generator, one: Samples, pairs: np.ndarray, like: Network) -> np.ndarray:
+    """A coin for each pair. Under reciprocity, those below the diagonal follow those above it."""
+    uniforms, above = rng.random(len(pairs)), pairs[:, 0] < pairs[:, 1]
+    heads = uniforms < pair_draws(one, *pairs.T)[0, 0]
+    if "reciprocity" in one.packed.hyper:
+        seen = sparse.csr_array((2.0 * heads[above] - 1, tuple(pairs[above].T)), like.shape)
+        chances = pair_draws(one._replace(outcomes=seen), *pairs[~above].T)[0, 0]
+        heads[~above] = uniforms[~above] < chances
+    return heads
 
 
 def _coin_flips(rng: np.random.Generator, one: Samples, like: Network) -> np.ndarray:
@@ -72,7 +88,7 @@ def _poisson_events(rng: np.random.Generator, packed: Any, like: Network) -> np.
     blocks = [factors.weights(packed), sparse.eye_array(2) * factors.noise_rate(packed)]
     weights = sparse.block_diag(blocks, format="coo")
     rates = ends[0].sum(0)[weights.row] * weights.data * ends[1].sum(0)[weights.col]
-    if like.outcome == "binary" and not rates.sum() < like.shape[0] * like.shape[1]:
+    if like.outcome != "count" and not rates.sum() < like.shape[0] * like.shape[1]:
         return None
     check_size(int(rates.sum()), MAX_EDGES, "links in a simulated network")
     counts = rng.poisson(rates)

@@ -7,8 +7,10 @@ import jax
 import numpy as np
 
 from rocs_ppl.blockmodel.design import coefficient_sites
-from rocs_ppl.blockmodel.families import family_named
+from rocs_ppl.blockmodel.families import LOGISTIC, family_named
 from rocs_ppl.blockmodel.families.family import Family
+from rocs_ppl.blockmodel.parameters import SIGN
+from rocs_ppl.data.network import Network
 from rocs_ppl.gibbs.draws import Chains, Draw
 
 
@@ -23,9 +25,12 @@ class Samples(NamedTuple):
     """The network's, by covariate, row and column."""
     counts: Mapping[str, np.ndarray] = {}
     """By kind of proposal, then chain and draw: how many that sweep accepted and made."""
+    outcomes: Any = None
+    """Under reciprocity, what a pair's reverse is read from: row by column, 1 for a link or a
+    positive sign, -1 for none or a negative one, and 0 if it is unknown."""
 
     @classmethod
-    def of(cls, link: str, chains: Chains, covariates: Any = None) -> "Samples":
+    def of(cls, link: str, chains: Chains) -> "Samples":
         """Stack the draws of chains."""
         draws = [draw for chain in chains for draw in chain]
         shape = len(chains), len(chains[0])
@@ -42,7 +47,26 @@ class Samples(NamedTuple):
         # Draws that were saved in format 1 have no counts.
         none = np.zeros(2, packed.weights.dtype)
         counts = {k: stack(*(x.counts.get(k, none) for x in draws)) for k in draws[-1].counts}
-        return cls(link, packed, log_lik, covariates, counts)
+        return cls(link, packed, log_lik, counts=counts)
+
+    def beside(self, network: Network) -> "Samples":
+        """With what predictions need of the network."""
+        outcomes = None
+        if network.outcome == "sign":
+            outcomes = network.sparse_adjacency(valued=True)
+        elif "reciprocity" in self.packed.hyper:
+            outcomes = np.nan_to_num(2 * network.adjacency() - 1).astype(np.int8)
+        return self._replace(covariates=network.covariate_values, outcomes=outcomes)
+
+    @property
+    def signs(self) -> "Samples":
+        """The draws of the signs' model, in which a "link" is a positive sign."""
+        return self._replace(link=LOGISTIC.name, packed=self.packed.parts[SIGN])
+
+    @property
+    def heeds_reverse(self) -> bool:
+        """Whether a pair's probability is that given its other direction."""
+        return self.outcomes is not None and "reciprocity" in self.packed.hyper
 
     @property
     def family(self) -> Family:
@@ -74,12 +98,13 @@ class Samples(NamedTuple):
         return [[self.draw(c, d) for d in range(self.shape[1])] for c in range(self.shape[0])]
 
     def transposed(self) -> "Samples":
-        """The draws of the network in which sources and targets trade places."""
+        """The draws of the links, with sources and targets trading places."""
         sides, weights, effects = self.packed.sides, self.packed.weights, self.packed.effects
         weights = weights.swapaxes(2, -1)
         packed = self.packed._replace(sides=sides[::-1], weights=weights, effects=effects[::-1])
         covariates = None if self.covariates is None else self.covariates.swapaxes(1, 2)
-        return self._replace(packed=packed, covariates=covariates)
+        outcomes = None if self.outcomes is None else self.outcomes.T
+        return self._replace(packed=packed.parts[""], covariates=covariates, outcomes=outcomes)
 
     def covariates_at(self, rows: Any, columns: Any) -> np.ndarray | None:
         """The covariates of the pairs that these positions broadcast to."""
@@ -108,7 +133,8 @@ class Samples(NamedTuple):
 
     def acting(self, side: int) -> np.ndarray:
         """By chain, draw and slot, whether W ties it to a slot that has a relevant member."""
-        other, weights = self.packed.sides[-1 - side], self.packed.weights != 0
+        other = self.packed.sides[-1 - side]
+        weights = np.any([part.weights != 0 for part in self.packed.parts.values()], axis=0)
         if weights.ndim == 3:
             return weights
         bits = np.bitwise_or.reduce(other.memberships, axis=2, where=other.relevant[..., None])

@@ -13,9 +13,10 @@ import numpy as np
 from scipy import sparse
 
 from rocs_ppl.blockmodel.families import family_named
-from rocs_ppl.blockmodel.parameters import Parameters, Side
+from rocs_ppl.blockmodel.parameters import SIGN, Parameters, Side
 from rocs_ppl.data.covariates import Covariates
 from rocs_ppl.data.files import atomic_buffer
+from rocs_ppl.data.kinds import Outcome
 from rocs_ppl.data.network import Network
 from rocs_ppl.data.nodes import NodeIndex
 from rocs_ppl.gibbs.chain import ChainState
@@ -27,6 +28,7 @@ VERSIONS = {FIT: 2, PREDICTOR: 1}
 
 _HDF5_SIGNATURE = b"\x89HDF\r\n\x1a\n"
 _MOST_COMPRESSION = 1100  # deflate reaches 1,032 to 1
+_VALUES: dict[Outcome, str] = {"count": "values", "sign": "signs"}
 _STATE_FIELDS = [name for name in ChainState._fields if name != "params"]
 
 
@@ -113,8 +115,7 @@ def read_contents(file: Any) -> Contents:
     network = read_network(file)
     draws = arrays_of(file["draws"])
     link, counts = family_named(file.attrs["link"]).name, _prefixed(draws, "counts_")
-    packed = _read_parameters(draws)
-    samples = Samples(link, packed, draws["log_lik"], network.covariate_values, counts)
+    samples = Samples(link, _read_parameters(draws), draws["log_lik"], counts=counts)
     states = []
     for chain in range(samples.shape[0]):
         arrays = arrays_of(file[f"state_{chain}"])
@@ -130,7 +131,7 @@ def _write_network(group: Any, network: Network) -> None:
     put(group, "links", network.links, ("link", "end"))
     put(group, "unknown", network.unknown, ("unknown_pair", "end"))
     if network.values is not None:
-        put(group, "values", network.values, ("link",))
+        put(group, _VALUES[network.outcome], network.values, ("link",))
     if network.covariates is not None:
         names, values, *moments = network.covariates
         put(group, "covariate_names", np.frombuffer(json.dumps(names).encode(), np.uint8))
@@ -162,7 +163,8 @@ def read_network(file: Any) -> Network:
     if "covariates" in arrays:
         names = json.loads(arrays["covariate_names"].tobytes())
         covariates = Covariates(names, arrays["covariates"], *arrays["covariate_moments"])
-    given: Any = similarities, covariates, arrays.get("values")
+    outcome: Outcome = "sign" if _VALUES["sign"] in arrays else "count"
+    given: Any = similarities, covariates, arrays.get(_VALUES[outcome]), outcome
     return Network.from_positions(kind, sides[0], sides[-1], *pairs, *given)
 
 
@@ -171,13 +173,14 @@ def _write_parameters(group: Any, params: Any, axes: tuple[str, ...]) -> None:
         for name, values in side._asdict().items():
             if values is not None:
                 put(group, f"{name}_{index}", values, (*axes, f"node_{index}", "slot_byte"))
-    for index, values in enumerate(params.effects):
-        node = f"node_{min(index, len(params.sides) - 1)}"
-        put(group, f"effects_{index}", values, (*axes, node))
-    put(group, "weights", params.weights, (*axes, "slot", "target_slot"))
-    put(group, "intercept", params.intercept, axes)
-    for name, values in params.hyper.items():
-        put(group, f"hyper_{name}", values, axes)
+    for prefix, part in params.parts.items():
+        for index, values in enumerate(part.effects):
+            node = f"node_{min(index, len(params.sides) - 1)}"
+            put(group, f"{prefix}effects_{index}", values, (*axes, node))
+        put(group, f"{prefix}weights", part.weights, (*axes, "slot", "target_slot"))
+        put(group, f"{prefix}intercept", part.intercept, axes)
+        for name, values in part.hyper.items():
+            put(group, f"{prefix}hyper_{name}", values, axes)
 
 
 def _read_parameters(arrays: dict[str, Any]) -> Parameters:
@@ -186,8 +189,9 @@ def _read_parameters(arrays: dict[str, Any]) -> Parameters:
         for index in range(1 + ("memberships_1" in arrays))
     )
     effects = tuple(arrays[f"effects_{index}"] for index in range(1 + ("effects_1" in arrays)))
-    hyper = _prefixed(arrays, "hyper_")
-    return Parameters(sides, arrays["weights"], arrays["intercept"], effects, hyper)
+    hyper, signs = _prefixed(arrays, "hyper_"), _prefixed(arrays, SIGN)
+    params = Parameters(sides, arrays["weights"], arrays["intercept"], effects, hyper)
+    return params.with_signs(_read_parameters(signs)) if signs else params
 
 
 def _prefixed(arrays: dict[str, Any], prefix: str) -> dict[str, Any]:

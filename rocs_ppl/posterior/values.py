@@ -1,17 +1,19 @@
-"""The posterior predictive distribution of a pair's value: a link or none, or a count."""
+"""The posterior predictive distribution of a pair's value: a link or none, a count, or a sign."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import jax
+import jax.numpy as jnp
 import numpy as np
+import numpyro.distributions as dist
 from jax import Array
 from scipy import special
 
 from rocs_ppl.blockmodel.families.family import Family
-from rocs_ppl.data.counts import MAX_COUNT
-from rocs_ppl.posterior.probabilities import pair_draws
+from rocs_ppl.data.values import MAX_COUNT
+from rocs_ppl.posterior.probabilities import credible_intervals, pair_draws
 from rocs_ppl.posterior.samples import Samples
 
 _CELLS_AT_ONCE = 1 << 21
@@ -31,6 +33,18 @@ class _Predictor(Family):
         return predictor
 
 
+class _Signed(NamedTuple):
+    """A value of -1, 0 or 1."""
+
+    link: Any
+    positive: Any
+    """Its probability if there is a link."""
+
+    def log_prob(self, value: Array) -> Array:
+        sign = jnp.where(value == 0, 0.0, dist.Bernoulli(self.positive).log_prob(1 * (value > 0)))
+        return dist.Bernoulli(self.link).log_prob(abs(value)) + sign
+
+
 def predictors(samples: Samples, rows: np.ndarray, columns: np.ndarray) -> tuple[Any, Any]:
     """By draw, counted through the chains, and pair: the predictor, and whether it is noise."""
     terms, sides = (
@@ -42,10 +56,14 @@ def predictors(samples: Samples, rows: np.ndarray, columns: np.ndarray) -> tuple
 
 
 def means(samples: Samples, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
-    """By pair."""
+    """By pair. That of a sign is given a link, which tells for the draws that expect one."""
     found = np.empty(len(rows))
     for part, outcome in _outcomes(samples, rows, columns):
-        found[part] = np.mean(np.asarray(outcome.mean, float), axis=0)
+        if isinstance(outcome, _Signed):
+            weights = outcome.link.astype(float) + 1e-300
+            found[part] = np.average(2.0 * outcome.positive - 1, axis=0, weights=weights)
+        else:
+            found[part] = np.mean(np.asarray(outcome.mean, float), axis=0)
     return found
 
 
@@ -70,7 +88,11 @@ def log_predictive(
 
 
 def intervals(samples: Samples, rows: np.ndarray, columns: np.ndarray, mass: float) -> np.ndarray:
-    """The lower and upper ends of each count's central predictive interval."""
+    """The ends of a count's central predictive interval, or else of the mean's credible one."""
+    if samples.family.outcome == "sign":
+        return 2 * credible_intervals(samples.signs, rows, columns, mass) - 1
+    if samples.family.outcome == "binary":
+        return credible_intervals(samples, rows, columns, mass)
     found = np.empty((2, len(rows)), int)
     stride = -(-samples.log_lik.size // _MOST_INTERVAL_DRAWS)
     for part, outcome in _outcomes(samples, rows, columns, stride):
@@ -97,9 +119,16 @@ def _outcomes(
     hyper = {name: x.reshape(count, 1)[::stride] for name, x in samples.packed.hyper.items()}
     step = max(1, _CELLS_AT_ONCE // count)
     for part in (slice(start, start + step) for start in range(0, len(rows), step)):
-        terms, is_noise = (x[::stride] for x in predictors(samples, rows[part], columns[part]))
-        noise = is_noise if "noise_rate" in hyper else None
-        yield part, samples.family.distribution(terms, noise, hyper)
+        ends = rows[part], columns[part]
+        if samples.family.outcome == "count":
+            terms, is_noise = (x[::stride] for x in predictors(samples, *ends))
+            noise = is_noise if "noise_rate" in hyper else None
+            yield part, samples.family.distribution(terms, noise, hyper)
+        elif samples.family.outcome == "sign":
+            both = (pair_draws(x, *ends).reshape(count, -1) for x in (samples, samples.signs))
+            yield part, _Signed(*both)
+        else:
+            yield part, dist.Bernoulli(pair_draws(samples, *ends).reshape(count, -1))
 
 
 @jax.jit

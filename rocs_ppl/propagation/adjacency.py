@@ -27,7 +27,8 @@ def as_adjacency(data: Any) -> Adjacency:
     if isinstance(data, Network):
         if data.kind == "bipartite":
             raise ValueError("Nodes are classified in a graph with one set of nodes, not two.")
-        return Adjacency(NodeIndex(data.nodes), as_adjacency(data.sparse_adjacency())[1], True)
+        matrices = as_adjacency(data.sparse_adjacency(valued=True)).matrices
+        return Adjacency(NodeIndex(data.nodes), matrices, True)
     edges = as_edges(data)
     if (unknown := np.isnan(edges.weights)).any():
         raise ValueError(f"Weights must be finite numbers, but {edges.describe(unknown)}.")

@@ -134,7 +134,4 @@ class Graph:
 def without_links(network: Network, hidden: np.ndarray) -> Network:
     """Return the network with the links marked in ``hidden`` absent."""
     values = None if network.values is None else network.values[~hidden]
-    sides, pairs = (network.rows, network.columns), (network.links[~hidden], network.unknown)
-    return Network.from_positions(
-        network.kind, *sides, *pairs, network.similarities, network.covariates, values=values
-    )
+    return network.with_links(network.links[~hidden], values)

@@ -27,8 +27,16 @@ def statistics(case, params, links):
 
     None depends on the number of slots.
     """
+    counted = np.triu(case.known) if case.design.kind == "undirected" else case.known
+    found = _of_memberships(case.design, params) | _of_part(case, params, abs(links), counted)
+    if params.signs is not None:
+        signs = case._replace(design=case.design.signs), params.parts["sign_"], 1 * (links > 0)
+        found |= {f"sign {k}": x for k, x in _of_part(*signs, counted * (links != 0)).items()}
+    return {name: jnp.asarray(value, float) for name, value in found.items()}
+
+
+def _of_part(case, params, links, counted):
     design = case.design
-    counted = np.triu(case.known) if design.kind == "undirected" else case.known
     probabilities = block_probabilities(design.family, params, covariates=case.covariates)
     square = jnp.diag(params.weights) if design.diagonal else params.weights
     sources, targets = (params.sides[end].memberships.any(0) for end in (0, -1))
@@ -47,6 +55,10 @@ def statistics(case, params, links):
         "weights in use": jnp.sum(used & (square != 0)),
         "diagonal": jnp.sum(jnp.diag(used * square)),
     }
+    if "reciprocity" in params.hyper:
+        surprises = counted * (links - probabilities)
+        found["mutual surprise"] = jnp.sum(surprises * surprises.T)
+        found["reciprocity and surprise"] = params.hyper["reciprocity"] * found["mutual surprise"]
     if "dispersion" in design.learned:
         sizes = counted * jnp.log(jnp.maximum(links, 1))
         rates = block_terms(design.family, params)[0]
@@ -56,6 +68,11 @@ def statistics(case, params, links):
         found[f"free {name} weights"] = jnp.sum(free * jnp.abs(square)) / jnp.maximum(free.sum(), 1)
     for sites, values in zip(design.roles, params.effects, strict=True):
         found |= {sites.effects: values.sum(), f"sizes of {sites.effects}": jnp.abs(values).sum()}
+    return found
+
+
+def _of_memberships(design, params):
+    found = {}
     for sites, (memberships, relevant, arrival) in zip(design.sides, params.sides, strict=True):
         sizes = memberships.sum(0)
         of_side = {
@@ -78,7 +95,7 @@ def statistics(case, params, links):
                 "apart but similar": jnp.sum(apart * random_similarity(len(arrival))),
             }
         found |= {f"{name} of {sites.nodes}": value for name, value in of_side.items()}
-    return {name: jnp.asarray(value, float) for name, value in found.items()}
+    return found
 
 
 def movement(design, before, after):
@@ -86,7 +103,8 @@ def movement(design, before, after):
     old, new = to_sites(design, before), to_sites(design, after)
     moved = {name: old[name] != new[name] for name in old}
     bound = slots.bound_weights(before, design) & slots.bound_weights(after, design)
-    moved["weights"] = jnp.any(moved["weights"] & bound & (before.weights * after.weights != 0))
+    for name in (f"{prefix}weights" for prefix in design.parts):
+        moved[name] = jnp.any(moved[name] & bound & (old[name] * new[name] != 0))
     return {name: x.any(-1) if x.ndim == 2 else x for name, x in moved.items()}
 
 
@@ -98,8 +116,7 @@ def failures(case, num_replicates=4000, num_rounds=8, step=sweep.step, grow=slot
         params, links = state
         sweep_key, links_key = jax.random.split(key)
         moved, info = step(sweep_key, params, case.target(links))
-        terms = block_terms(design.family, moved, covariates=case.covariates)
-        fresh = design.family.distribution(*terms).sample(links_key)
+        fresh = case.redraw(links_key, moved)
         accepted = {f"move {name}": tally[0] > 0 for name, tally in info.counts.items()}
         changes = movement(design, params, moved) | accepted
         return (moved, fresh), ((moved, links), changes)
@@ -117,10 +134,9 @@ def failures(case, num_replicates=4000, num_rounds=8, step=sweep.step, grow=slot
         return statistics(case, params, links), (grown, links)
 
     prior_keys, keys = jax.random.split(jax.random.key(0), (2, num_replicates))
-    # Not compiled whole: each operation then compiles once for all cases.
-    before, starts = jax.vmap(prior_draw)(prior_keys)
+    before, starts = jax.jit(jax.vmap(prior_draw))(prior_keys)
     ends, changes = xla.jit(lambda starts: jax.lax.map(replicate, starts))((keys, starts))
-    after = jax.vmap(jax.vmap(lambda end: statistics(case, *end)))(ends)
+    after = jax.jit(jax.vmap(jax.vmap(lambda end: statistics(case, *end))))(ends)
     found = {
         f"{name} never moved": 0.0
         for name, moved in changes.items()

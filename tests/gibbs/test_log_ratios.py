@@ -17,6 +17,7 @@ NODE, SLOT = 2, 1
 # The model holds probabilities, which lose digits near 1, so these keep them from it.
 MILD = {"effect_scale": 0.3, "effect_tail": 8.0}
 MILD_SPARSE = MILD | {"strength_mean": -1.0, "strength_scale": 0.4}
+MILD_SIGNS = {"sign_within_scale": 0.7, "sign_weight_scale": 0.7, "sign_effect_scale": 0.5}
 
 
 def dense_flip(params, target, side):
@@ -33,7 +34,7 @@ def sparse_flips(params, target, side):
     switches = params.intercept > -1.2
     proposal = Proposal.flipping(jnp.array(SLOT), jnp.array(3))
     proposal = proposal._replace(stride=~switches * jnp.array([0.2, -0.1]), switches=switches)
-    new, _, log_ratio = proposed(proposal, node, state.spaces, state.odds, setting)
+    new, _, log_ratio = proposed(proposal, node, state.spaces, state.odds, setting, -jnp.inf)
     return bitsets.unpack(new.words, scan.capacity), new.relevant, new.effects, log_ratio, True
 
 
@@ -46,6 +47,9 @@ def sparse_flips(params, target, side):
         (sparse_flips, Case.of("poisson", "undirected", "sparse diagonal", **MILD_SPARSE), 0),
         (sparse_flips, Case.of("poisson", "directed", **MILD_SPARSE), 0),
         (sparse_flips, Case.of("poisson", "bipartite", **MILD_SPARSE), 1),
+        (dense_flip, Case.of("logistic", "directed", reciprocity=True, **MILD_SPARSE), 0),
+        (sparse_flips, Case.of("signed", "directed", **MILD_SPARSE, **MILD_SIGNS), 0),
+        (sparse_flips, Case.of("signed", "undirected", **MILD_SPARSE, **MILD_SIGNS), 0),
         (sparse_flips, Case.of("negative binomial", "directed", **MILD_SPARSE), 0),
     ],
 )
@@ -63,7 +67,8 @@ def test_a_proposal_and_the_likelihood_agree_with_the_model(propose, case, side)
             roles, (params.effects[i].at[NODE].set(x) for i, x in zip(roles, effects, strict=True))
         )
         (before, trace), (after, _) = (case.log_density(x, links) for x in (params, moved))
-        log_liks = target.log_lik(params), trace["links"]["fn"].log_prob(links)
+        observed = [site for site in trace.values() if site.get("is_observed")]
+        log_liks = target.log_lik(params), sum(x["fn"].log_prob(x["value"]) for x in observed)
         return jnp.array([(log_ratio, after - before), log_liks]), applies
 
     with jax.enable_x64():

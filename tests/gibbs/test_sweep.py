@@ -30,6 +30,7 @@ CASES = [
     ("logistic", "undirected", "sparse", False, GROWING),
     ("logistic", "undirected", "sparse", True, {"covariates": 2} | UNUSUAL_PRIORS),
     ("logistic", "directed", "sparse", True, {}),
+    ("logistic", "directed", "sparse", False, {"reciprocity": True}),
     ("logistic", "bipartite", "sparse", True, GROWING),
     ("logistic", "undirected", "full", False, {}),
     ("logistic", "directed", "full", False, {"covariates": 1}),
@@ -44,6 +45,9 @@ CASES = [
     ("negative binomial", "undirected", "sparse diagonal", True, LIGHT_TAILS),
     ("negative binomial", "directed", "sparse", False, LIGHT_TAILS),
     ("negative binomial", "bipartite", "sparse", False, LIGHT_TAILS),
+    ("signed", "undirected", "sparse diagonal", True, {}),
+    ("signed", "directed", "sparse", False, GROWING),
+    ("signed", "bipartite", "sparse", False, {}),
 ]
 
 

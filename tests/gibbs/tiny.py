@@ -12,7 +12,7 @@ from numpyro.infer.util import log_density
 import rocs_ppl as rp
 from rocs_ppl import xla
 from rocs_ppl.blockmodel.design import Design, coefficient_sites
-from rocs_ppl.blockmodel.model import blockmodel, from_sites, to_sites
+from rocs_ppl.blockmodel.model import blockmodel, from_sites, outcome, to_sites
 from rocs_ppl.gibbs.dense.engine import DenseEngine
 from rocs_ppl.gibbs.sparse.engine import SparseEngine
 from rocs_ppl.gibbs.sparse.votes import SparseSimilarity
@@ -32,6 +32,8 @@ _SHARED = {
     "intercept": dist.Normal(-1.5, 0.8),
     "effect_scale": dist.Gamma(8.0, 12.0),
     "dispersion": dist.Gamma(6.0, 5.0),
+    "sign_intercept": dist.Normal(0.0, 1.0),
+    "sign_within_mean": dist.Normal(1.0, 1.0),
 }
 _SPARSE = {
     "strength_mean": dist.Normal(0.0, 0.5),
@@ -93,7 +95,11 @@ class Case(NamedTuple):
         model = handlers.trace(handlers.seed(blockmodel, key))
         trace = model.get_trace(*self._arguments(None))
         sites = {name: site["value"] for name, site in trace.items() if site["type"] == "sample"}
-        return from_sites(self.design, sites), sites["links"]
+        return from_sites(self.design, sites), sites["links"] * (2 * sites.get("positive", 1) - 1)
+
+    def redraw(self, key, params):
+        """A network given the parameters."""
+        return handlers.seed(outcome, key)(self.design, params, self.known, None, self.covariates)
 
     def log_density(self, params, links):
         """The model's own, and its trace."""
@@ -107,15 +113,14 @@ class Case(NamedTuple):
             return Target(self.design, engine, 0.5)
         pairs = np.ones_like(known) if kind == "bipartite" else ~np.eye(len(known), dtype=bool)
         pairs = np.triu(pairs) if kind == "undirected" else pairs
-        listed = jnp.argwhere((links > 0) & known & pairs, size=pairs.sum(), fill_value=-1)
+        listed = jnp.argwhere((links != 0) & known & pairs, size=pairs.sum(), fill_value=-1)
         unknown = jnp.asarray(np.argwhere(pairs & ~known))
         lists = tuple(None if x is None else SparseSimilarity.of(x) for x in self.similarities)
         lists = jax.tree.map(jnp.asarray, lists)
-        counts = links[*listed.T] * (listed[:, 0] >= 0)
-        values = counts if self.design.family.outcome == "count" else None
-        engine = SparseEngine.of(
-            kind, known.shape, listed, unknown, lists, max(known.shape), values
-        )
+        form = self.design.family.outcome
+        values = None if form == "binary" else links[*listed.T] * (listed[:, 0] >= 0)
+        given = listed, unknown, lists, max(known.shape), values, form
+        engine = SparseEngine.of(kind, known.shape, *given)
         return Target(self.design, engine)
 
     @property

@@ -4,9 +4,10 @@ from rocs_ppl.blockmodel.families.counts import Counts
 from rocs_ppl.blockmodel.families.family import Family
 from rocs_ppl.blockmodel.families.logistic import Logistic
 from rocs_ppl.blockmodel.families.poisson import Poisson
+from rocs_ppl.blockmodel.families.signs import Signs
 
-LOGISTIC, POISSON, COUNTS = Logistic(), Poisson(), Counts()
-FAMILIES: dict[str, Family] = {family.name: family for family in (LOGISTIC, POISSON, COUNTS)}
+LOGISTIC, POISSON = Logistic(), Poisson()
+FAMILIES: dict[str, Family] = {x.name: x for x in (LOGISTIC, POISSON, Counts(), Signs())}
 
 
 def family_named(link: str) -> Family:

@@ -1,6 +1,6 @@
 """The family and the engine for a network."""
 
-from rocs_ppl.blockmodel.families import COUNTS, LOGISTIC, POISSON
+from rocs_ppl.blockmodel.families import FAMILIES, LOGISTIC, POISSON
 from rocs_ppl.blockmodel.families.family import Family
 from rocs_ppl.blockmodel.settings import Settings
 from rocs_ppl.data.network import Network
@@ -12,8 +12,10 @@ MOST_DENSE_CELLS = 600**2
 
 
 def choose_family(settings: Settings, network: Network) -> Family:
-    if network.outcome == "count" and settings.family in (None, POISSON):
-        return COUNTS
+    if settings.asks_for_reciprocity and network.kind != "directed":
+        raise ValueError(f"Reciprocity needs a directed network, and this one is {network.kind}.")
+    if network.outcome != "binary" and settings.family in (None, POISSON):
+        return next(family for family in FAMILIES.values() if family.outcome == network.outcome)
     if settings.family is not None and settings.family.outcome != network.outcome:
         raise ValueError(
             f"link={settings.link!r} is for outcome={settings.family.outcome!r}, and this network "
@@ -22,8 +24,8 @@ def choose_family(settings: Settings, network: Network) -> Family:
     # The dense engine holds a side's similarity whole, however short the other side is.
     sides = [side for side in network.similarities if settings.use_similarity and side is not None]
     cells = max([network.shape[0] * network.shape[1]] + [side.shape[0] ** 2 / 2 for side in sides])
-    is_small = cells <= MOST_DENSE_CELLS or network.covariates is not None
-    return settings.family or (LOGISTIC if is_small else POISSON)
+    needs_pairs = network.covariates is not None or settings.asks_for_reciprocity
+    return settings.family or (LOGISTIC if needs_pairs or cells <= MOST_DENSE_CELLS else POISSON)
 
 
 def plan_for(settings: Settings, network: Network, **schedule: int) -> Plan:

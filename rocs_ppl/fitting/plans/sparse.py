@@ -28,12 +28,14 @@ _SMALL_NODES, _SMALL_SLOTS = 600, 64
 _CHEAP_SLOTS, _CHEAP_MEMBERSHIPS = 128, 500_000
 # Sweeps times links over all chains, and the memory for kept draws.
 _WORK, _DRAWS_BYTES = 5e7, 600_000_000
-_COUNT_COST = 2
+_VALUE_COST = 2
 
 
 def plan(settings: Settings, network: Network, family: Family, similarities: list[Any]) -> Plan:
-    _check(network, family, similarities)
-    smoothed, adjacency = [side is not None for side in similarities], network.sparse_adjacency()
+    _check(settings, network, family, similarities)
+    smoothed, is_signed = [side is not None for side in similarities], network.outcome == "sign"
+    signs = network.sparse_adjacency(valued=is_signed)
+    adjacency = 1.0 * (signs > 0)
     kind, size, form = network.kind, memory.num_nodes(network), settings.interactions
     cross = (settings.is_sparse or kind == "bipartite") and blocks.links_cross(kind, adjacency)
     is_matrix = cross if form == "auto" else form != "diagonal"
@@ -55,21 +57,28 @@ def plan(settings: Settings, network: Network, family: Family, similarities: lis
     lists = tuple(None if side is None else SparseSimilarity.of(side) for side in similarities)
     degree = int(np.bincount(network.links.ravel(), minlength=1).max())
     listed = network.links, network.unknown
-    engine = SparseEngine.of(kind, network.shape, *listed, lists, degree, network.values)
-    starter = Starter(design, adjacency, smoothed, capacity, cross, _FILLED_SHARE, as_bool=True)
+    values = network.values, network.outcome
+    engine = SparseEngine.of(kind, network.shape, *listed, lists, degree, *values)
+    starter = Starter(design, signs, smoothed, capacity, cross, _FILLED_SHARE, as_bool=True)
 
     # Chains keep to the mode they start near, so more chains predict better than longer ones.
     work = network.num_edges + len(network.unknown) / 4 + 1
     num_chains = int(2 * np.clip(round(2000 / np.sqrt(work)), 2, 4))
     num_warmup = int(np.clip(30_000 / np.sqrt(work), 40, 300))
-    affordable = _DRAWS_BYTES / (num_chains * memory.draw_bytes(size, capacity, diagonal))
+    draw_bytes = len(design.parts) * memory.draw_bytes(size, capacity, diagonal)
+    affordable = _DRAWS_BYTES / (num_chains * draw_bytes)
     num_samples = int(np.clip(affordable, 4, min(50, num_warmup // 2)))
     schedule = Schedule(num_chains, num_warmup, num_samples, round(num_warmup / num_samples))
-    cost = (work + 2 * size + 2000) * (1 if network.values is None else _COUNT_COST)
+    cost = (work + 2 * size + 2000) * (1 if network.values is None else _VALUE_COST)
     return Plan(Target(design, engine), starter, schedule, int(_WORK / cost))
 
 
-def _check(network: Network, family: Family, similarities: list[Any]) -> None:
+def _check(settings: Settings, network: Network, family: Family, similarities: list[Any]) -> None:
+    if settings.asks_for_reciprocity and network.outcome != "sign":
+        raise ValueError(
+            "Reciprocity is for binary links under link='logistic', and for signs. The "
+            f"{family.name} link never visits the pairs without a link."
+        )
     if network.covariates is not None:
         raise ValueError(
             f"Pair covariates need link='logistic' and outcome='binary'. The {family.name} link "

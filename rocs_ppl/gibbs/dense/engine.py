@@ -11,18 +11,11 @@ from rocs_ppl.blockmodel import buffet
 from rocs_ppl.blockmodel.design import Design
 from rocs_ppl.blockmodel.parameters import Parameters
 from rocs_ppl.data.kinds import Kind
-from rocs_ppl.gibbs.dense import (
-    hamiltonian,
-    interactions,
-    node_scan,
-    order,
-    tallies,
-    whole_clusters,
-)
+from rocs_ppl.gibbs.dense import interactions, node_scan, order, tallies, whole_clusters
+from rocs_ppl.gibbs.dense.cells import Cells
 from rocs_ppl.gibbs.dense.padding import by_side
-from rocs_ppl.gibbs.dense.predictors import all_predictors
 from rocs_ppl.gibbs.move import Move, scans, sometimes
-from rocs_ppl.gibbs.moves import centring
+from rocs_ppl.gibbs.moves import centring, hamiltonian
 from rocs_ppl.gibbs.target import BuffetTerms
 
 
@@ -67,17 +60,15 @@ class DenseEngine:
             centring.step,
         ]
 
-    def structure_outcomes(self, params: Parameters) -> Array:
-        """The outcomes, with the pairs that have an irrelevant node left out."""
-        return self.outcomes * params.sides[0].relevant[:, None] * params.sides[-1].relevant
+    def structure(self, params: Parameters, design: Design) -> Cells:
+        return Cells(self, design, params, self._of_relevant(params), self.covariates)
 
     def structure_log_lik(self, params: Parameters, design: Design) -> Array:
-        predictors = all_predictors(params, self.covariates)
-        terms = design.family.log_lik(self.structure_outcomes(params), predictors)
-        return self.share * terms.sum(1).sum()
+        cells = self.structure(params, design)
+        return cells.log_lik(cells.predictors(params), params.hyper)
 
     def noise_counts(self, params: Parameters) -> tuple[Array, Array]:
-        noise = self.outcomes - self.structure_outcomes(params)
+        noise = self.outcomes - self._of_relevant(params)
         pairs = jnp.abs(noise).sum(1).sum()
         return self.share * (pairs + noise.sum(1).sum()) / 2, self.share * pairs
 
@@ -87,3 +78,6 @@ class DenseEngine:
         weights = tallies.voting_weights(params, design, self.similarities, side)
         votes, totals = buffet.tally(memberships.T, buffet.influence(weights, arrival))
         return BuffetTerms(buffet.smoothed_log_weights(memberships.T, votes, totals), totals)
+
+    def _of_relevant(self, params: Parameters) -> Array:
+        return self.outcomes * params.sides[0].relevant[:, None] * params.sides[-1].relevant

@@ -10,9 +10,9 @@ from jax import Array
 
 from rocs_ppl import xla
 from rocs_ppl.blockmodel.parameters import Parameters
+from rocs_ppl.blockmodel.reciprocity import log_lift
 from rocs_ppl.blockmodel.weights import WeightPrior, mirrored
 from rocs_ppl.gibbs.dense.padding import pad
-from rocs_ppl.gibbs.dense.predictors import all_predictors
 from rocs_ppl.gibbs.indexing import add, get, put
 from rocs_ppl.gibbs.move import Info, tally
 from rocs_ppl.gibbs.slots import bound_weights
@@ -32,7 +32,8 @@ def step(key: Array, params: Parameters, target: Target) -> tuple[Parameters, In
     design, weights = target.design, params.weights
     prior = WeightPrior.of(design, params.hyper, len(weights))
     assert prior.share is not None
-    outcomes, ends = target.engine.structure_outcomes(params), (params.sides[0], params.sides[-1])
+    cells = target.engine.structure(params, design)
+    outcomes, ends = cells.values, (params.sides[0], params.sides[-1])
     sources, targets = (side.memberships.T * side.relevant for side in ends)
     uniform_key, slab_key = jax.random.split(key)
     for_cost, for_decision = jax.random.uniform(uniform_key, (2, *weights.shape))
@@ -65,18 +66,27 @@ def step(key: Array, params: Parameters, target: Target) -> tuple[Parameters, In
 
         def score(node: Array, total: Array) -> Array:
             own, before = get(outcomes, node), get(predictors, node)
-            terms = design.family.log_lik(own, before + rise(node)) - design.family.log_lik(
-                own, before
-            )
+            new, old = (design.family.log_lik(own, x) for x in (before + rise(node), before))
             # Two members of the first cluster meet in the rows of both.
-            return total + jnp.sum(terms * (1 - members / 2) if is_undirected else terms)
+            total += jnp.sum((new - old) * (1 - members / 2 if is_undirected else 1.0))
+            if "reciprocity" not in params.hyper:
+                return total
+            back, before = pad(outcomes[:, node]), pad(predictors[:, node])
+            after = before + change * get(partners, node) * members
+            lifts = (
+                log_lift(
+                    x, design.family.log_lik(back, y), params.hyper["reciprocity"] * own * back
+                )
+                for x, y in ((new, after), (old, before))
+            )
+            return total + jnp.sum(jnp.subtract(*lifts) * (1 - members / 2))
 
         is_accepted = get(thresholds, *entry) < _for_each(members > 0, score, jnp.zeros(()))
         touched = is_accepted & ((members + partners if is_undirected else members) > 0)
         predictors = _for_each(touched, lambda node, rows: add(rows, rise(node), node), predictors)
         return put(accepted, is_accepted, *entry), predictors
 
-    predictors = pad(all_predictors(params, target.engine.covariates))
+    predictors = pad(cells.predictors(params))
     accepted, _ = xla.loop(num_tried, attempt, (jnp.zeros_like(is_on), predictors))
     weights = mirrored(design, weights + accepted * changes)
     return params._replace(weights=weights), Info({"interactions": tally(accepted, is_tried)})

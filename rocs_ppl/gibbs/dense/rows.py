@@ -11,6 +11,7 @@ from rocs_ppl.blockmodel.families.family import Family
 from rocs_ppl.blockmodel.links import with_covariates
 from rocs_ppl.blockmodel.numerics import log_product
 from rocs_ppl.blockmodel.parameters import Parameters
+from rocs_ppl.blockmodel.reciprocity import lift
 from rocs_ppl.gibbs.dense.padding import by_side, pad
 from rocs_ppl.gibbs.dense.visit import RowFit
 from rocs_ppl.gibbs.target import Target
@@ -38,6 +39,7 @@ class Table:
     effect_precision: Array
     offsets: Array | None
     """Node by partner: what the pair's covariates add to the predictor."""
+    reciprocity: Array | None
     family: Family = field(metadata={"static": True})
     partners_move: bool = field(metadata={"static": True})
     gains_are_positive: bool = field(metadata={"static": True})
@@ -61,6 +63,7 @@ class Table:
             params.intercept,
             jnp.asarray(sum(priors[role].precision for role in roles) if priors else jnp.inf),
             None if offsets is None else by_side(design.kind, offsets)[side],
+            params.hyper.get("reciprocity"),
             design.family,
             partners_move=design.kind != "bipartite",
             gains_are_positive=design.has_positive_weights,
@@ -71,6 +74,9 @@ class Table:
         links = (outcomes > 0).astype(float)
         degree, on_links = links.sum(), self.gains @ links
         shifts = on_links / (degree + self.effect_precision / _INFORMATION_PER_LINK)
+        odds_ratios = None
+        if self.reciprocity is not None:
+            odds_ratios = jnp.exp(self.reciprocity * jnp.multiply(*jnp.split(outcomes, 2)))
         return (OddsRow if self.family.is_log_odds else PairRow)(
             self,
             outcomes,
@@ -79,6 +85,7 @@ class Table:
             jnp.exp(jnp.stack([-shifts, shifts])),
             on_links if self.gains_are_positive else jnp.inf,
             (degree, jnp.abs(outcomes).sum()),
+            odds_ratios,
         )
 
     def close(self, node: Array, memberships: Array, relevant: Array, effects: Array) -> "Table":
@@ -111,6 +118,8 @@ class PairRow:
     """What the shifts multiply `Table.factors` by."""
     ceilings: Array | float
     counts: tuple[Array, Array]
+    odds_ratios: Array | None
+    """Under reciprocity, between the outcomes of each partner's two directions."""
 
     def evaluate(self, memberships: Array, effects: Array) -> RowFit:
         return self._scored(self._predictors(memberships, effects))
@@ -125,7 +134,14 @@ class PairRow:
         return table.family.predictor(memberships @ table.gains, table.intercept, own + self.fixed)
 
     def _scored(self, terms: Array) -> RowFit:
-        return RowFit(self.table.family.log_lik(self.outcomes, terms).sum(), terms)
+        log_liks = self.table.family.log_lik(self.outcomes, terms)
+        return RowFit(log_liks.sum() + self._log_lift(jnp.exp(log_liks)), terms)
+
+    def _log_lift(self, chances: Array) -> Array | float:
+        if self.odds_ratios is None:
+            return 0.0
+        first, second = jnp.split(chances, 2)
+        return log_product(lift(first, second, self.odds_ratios))
 
 
 class OddsRow(PairRow):
@@ -148,4 +164,4 @@ class OddsRow(PairRow):
         return self._scored(fit.terms * jnp.where(self.outcomes > 0, fall, rise))
 
     def _scored(self, terms: Array) -> RowFit:
-        return RowFit(-log_product(1 + terms), terms)
+        return RowFit(self._log_lift(1 / (1 + terms)) - log_product(1 + terms), terms)

@@ -72,8 +72,8 @@ def _entries(params: Parameters, target: Target) -> dict[Group, _Entries]:
         return _Entries(bound.sum(dtype=float), counted.sum(), mean, spread)
 
     within, between = groups(target.design)
-    if within == between:
-        return {between: summary(bound, in_use, positions)}
+    if within == between or target.design.diagonal:
+        return {within: summary(bound, in_use, positions)}
     return {
         within: summary(*map(jnp.diag, (bound, in_use, positions))),
         between: summary(bound & ~jnp.eye(len(bound), dtype=bool), in_use, positions),

@@ -14,12 +14,13 @@ from rocs_ppl.blockmodel.design import Design
 from rocs_ppl.blockmodel.families.poisson import Poisson
 from rocs_ppl.blockmodel.numerics import long_sum
 from rocs_ppl.blockmodel.parameters import Parameters
-from rocs_ppl.data.kinds import Kind
+from rocs_ppl.data.kinds import Kind, Outcome
 from rocs_ppl.gibbs.move import Move, scans
 from rocs_ppl.gibbs.moves import centring
 from rocs_ppl.gibbs.sparse import dispersion, node_scan, order, pairs, rates
 from rocs_ppl.gibbs.sparse.nodes import Nodes, activities
 from rocs_ppl.gibbs.sparse.partners import Partners
+from rocs_ppl.gibbs.sparse.signs import SignEngine
 from rocs_ppl.gibbs.sparse.votes import SparseSimilarity, Votes
 from rocs_ppl.gibbs.target import BuffetTerms
 
@@ -36,6 +37,7 @@ class SparseEngine:
     """Rows (source, target). Rows past the last node are padding."""
     values: Array | None
     """The links' counts, if they have any; zero for padding."""
+    signs: SignEngine | None
     unknown: Array
     linked: tuple[Partners, ...]
     """By role, each node's links."""
@@ -58,6 +60,7 @@ class SparseEngine:
         similarities: tuple[SparseSimilarity | None, ...],
         max_degree: int,
         values: Any = None,
+        outcome: Outcome = "binary",
     ) -> "SparseEngine":
         """From rows of positions, each pair once. A row of negative numbers is padding."""
         xp = links.__array_namespace__()
@@ -81,10 +84,13 @@ class SparseEngine:
         links, unknown = numbered(links), numbered(unknown)
         if values is not None:
             values = xp.pad(values, (0, len(links) - len(values))).astype(jnp.result_type(float))
+        signs = None
+        if outcome == "sign":
+            signs, values = SignEngine.of(kind, size, links, values), None
         linked, share = by_role(links, values), 0.5 if kind == "undirected" else 1.0
         neighbours = linked[0] if kind == "undirected" else both_ways(links)
-        lists = linked, by_role(unknown), neighbours
-        return cls(links, values, unknown, *lists, similarities, _rounded_up(max_degree, 1), share)
+        lists = unknown, linked, by_role(unknown), neighbours
+        return cls(links, values, signs, *lists, similarities, _rounded_up(max_degree, 1), share)
 
     def moves(self, design: Design) -> list[Move]:
         found = scans(node_scan.step, order.step, self.similarities)

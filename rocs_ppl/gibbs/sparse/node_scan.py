@@ -1,6 +1,7 @@
 """Visit each node of a side in turn, keeping the sums that stand in for all other nodes."""
 
 from collections.abc import Iterable
+from itertools import repeat
 from typing import Any, NamedTuple, cast
 
 import jax
@@ -19,7 +20,8 @@ from rocs_ppl.gibbs.move import Info
 from rocs_ppl.gibbs.sparse import nodes, proposals
 from rocs_ppl.gibbs.sparse.nodes import Nodes, Sums, column_sums
 from rocs_ppl.gibbs.sparse.odds import Odds, odds_of
-from rocs_ppl.gibbs.sparse.rows import Role, Workspace
+from rocs_ppl.gibbs.sparse.rows import Gains, Role, Workspace
+from rocs_ppl.gibbs.sparse.sign_rows import SignRow
 from rocs_ppl.gibbs.sparse.visit import Node, Setting, Spaces, attempt, scored, toggled
 from rocs_ppl.gibbs.target import Target
 
@@ -30,7 +32,7 @@ class State(NamedTuple):
     words: Array
     activity: tuple[Array, ...]
     gains: tuple[Array, ...]
-    """If W is a matrix, for each of this side's roles: W v_m, partner by slot."""
+    """If W is a matrix, for each of `Scan.weights`: W v_m, partner by slot."""
     relevant: Array
     effects: tuple[Array, ...]
     sums: Sums
@@ -65,7 +67,10 @@ class Scan:
         num_nodes, self.capacity = params.sides[side].memberships.shape
         first = side * len(params.sides[0].relevant)
         self.own = slice(first, first + num_nodes)
-        self.weights = [(params.weights, params.weights.T)[role] for role in self.roles]
+        parts = params.parts.values()
+        self.weights = [(x.weights, x.weights.T)[role] for x in parts for role in self.roles]
+        """By role, and then those of any signs."""
+        self.sign_effects = params.signs and nodes.by_node(params, params.signs.effects)
         self.background = jnp.exp(params.intercept)
         priors = effect_priors(design, params.hyper)
         self.effect_priors = tuple(priors[role] for role in self.roles if priors)
@@ -141,14 +146,14 @@ class Scan:
         node, hyper = self.own.start + index, self.params.hyper
         words, activity = get(state.words, node), [get(values, node) for values in state.activity]
         sums, roles, opened = state.sums.including(words, activity, -1), [], []
+        gains = list(map(Gains, self.weights, state.gains or repeat(state.words)))
         for own, role in enumerate(self.roles):
             other = -1 - role
             view = Role(
                 node=node,
                 linked=self.engine.linked[role],
                 hidden=self.engine.hidden[role],
-                weights=self.weights[own],
-                table=state.gains[own] if state.gains else state.words,
+                gains=gains[own],
                 activity=state.activity[other],
                 mass=sums.mass[other],
                 family=cast(Poisson, self.target.design.family),
@@ -158,13 +163,18 @@ class Scan:
             total, count = sums.activity[other], sums.num_relevant[other]
             opened.append(view.open(state.spaces[own], self.background, total, count))
         spaces, exposures, counts = zip(*opened, strict=True)
+        signs = self._signs(node, gains[len(roles) :], roles[0].activity)
         noise: Any = None
         if self.has_relevance:
             noise = sum(noise_log_likelihood(hyper["noise_rate"], *each) for each in counts)
             noise -= jax.scipy.special.logit(hyper[self.sites.relevance_rate])
+            if signs is not None:
+                noise += noise_log_likelihood(
+                    self.params.signs.hyper["noise_rate"], *signs.counts()
+                )
         alpha = hyper[self.sites.alpha]
         setting = Setting(
-            index, tuple(roles), exposures, sums.sizes, alpha, self.effect_priors, noise
+            index, tuple(roles), exposures, sums.sizes, alpha, self.effect_priors, noise, signs
         )
         bare = Node(
             words=jnp.zeros_like(words),
@@ -174,11 +184,19 @@ class Scan:
             page=jnp.zeros((), int),
             num_free=sums.num_free,
             log_density=jnp.zeros(()),
+            sign_log_lik=None if signs is None else signs.log_lik(words),
         )
         current, spaces = bitsets.fold(
             words, lambda slot, both: toggled(*both, setting, slot, bare.page), (bare, spaces)
         )
         return setting, scored(current, spaces, setting), state._replace(sums=sums, spaces=spaces)
+
+    def _signs(self, node: Array, gains: list[Gains], activity: Array) -> SignRow | None:
+        if (signs := self.params.signs) is None:
+            return None
+        by_role = dict(zip(self.roles, gains, strict=True))
+        own = signs.intercept, self.sign_effects, signs.hyper.get("reciprocity")
+        return SignRow(node, self.engine.signs, by_role, *own, activity)
 
     def _close(self, index: Array, new: Node, state: State) -> State:
         node, activity = self.own.start + index, [jnp.zeros(())] * len(state.activity)

@@ -1,5 +1,6 @@
 """The variables of all nodes in one table. In a bipartite network the columns follow the rows."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import jax.numpy as jnp
@@ -23,8 +24,7 @@ class Nodes(NamedTuple):
 
     @classmethod
     def of(cls, params: Parameters) -> "Nodes":
-        words = jnp.concatenate([bitsets.pack(side.memberships) for side in params.sides])
-        roles = activities(params)
+        words, roles = words_of(params), activities(params)
         mass = column_sums(words, roles, len(params.weights))
         return cls(words, roles, mass)
 
@@ -68,9 +68,19 @@ def activities(params: Parameters) -> tuple[Array, ...]:
     """`Nodes.activity`."""
     sides = params.sides[0], params.sides[-1]
     found = [activity(x, side.relevant) for x, side in zip(params.effects, sides, strict=False)]
+    return by_node(params, found)
+
+
+def by_node(params: Parameters, by_role: Sequence[Array]) -> tuple[Array, ...]:
+    """Each role's values for all nodes, with zero for those that cannot play it."""
     if len(params.sides) == 1:
-        return tuple(found)
-    return jnp.pad(found[0], (0, len(found[1]))), jnp.pad(found[1], (len(found[0]), 0))
+        return tuple(by_role)
+    return jnp.pad(by_role[0], (0, len(by_role[1]))), jnp.pad(by_role[1], (len(by_role[0]), 0))
+
+
+def words_of(params: Parameters) -> Array:
+    """`Nodes.words`."""
+    return jnp.concatenate([bitsets.pack(side.memberships) for side in params.sides])
 
 
 def column_sums(words: Array, values: tuple[Array, ...], capacity: int) -> tuple[Array, ...]:

@@ -38,16 +38,27 @@ class Workspace(NamedTuple):
         return self._replace(sums=put(self.sums, jnp.stack([sums, errors]), page, 0, chunk.offset))
 
 
+class Gains(NamedTuple):
+    """What joining a cluster adds to u_n W v_m."""
+
+    weights: Array
+    """W, with the node's own slots first."""
+    table: Array
+    """By partner: its memberships as bits if W is diagonal, and otherwise W v_m."""
+
+    def at(self, chunk: Chunk, slot: Array) -> Array:
+        if self.weights.ndim == 2:
+            return get(self.table, chunk.nodes, slot)
+        return jnp.where(bitsets.holds(self.table, slot, chunk.nodes), get(self.weights, slot), 0.0)
+
+
 class Role(NamedTuple):
     """The visited node's partners. Nothing here depends on the node's own variables."""
 
     node: Array
     linked: Partners
     hidden: Partners
-    weights: Array
-    """W, with the node's own slots first."""
-    table: Array
-    """By partner: its memberships as bits if W is diagonal, and otherwise W v_m."""
+    gains: Gains
     activity: Array
     mass: Array
     family: Poisson
@@ -83,7 +94,7 @@ class Role(NamedTuple):
 
         def link(chunk: Chunk, carry: tuple[Workspace, Array]) -> tuple[Workspace, Array]:
             space, listed = carry
-            (old, error), change = space.read(source, chunk), sign * self._gain(chunk, slot)
+            (old, error), change = space.read(source, chunk), sign * self.gains.at(chunk, slot)
             new = old + change
             taken = new - old
             error += (old - (new - taken)) + (change - taken)
@@ -91,13 +102,14 @@ class Role(NamedTuple):
             return space.written(page, chunk, new, error), listed
 
         def hide(chunk: Chunk, listed: Array) -> Array:
-            return listed + sign * self._gain(chunk, slot) * self._activity(chunk)
+            return listed + sign * self.gains.at(chunk, slot) * self._activity(chunk)
 
         space, listed = self.linked.fold(self.node, link, (space, jnp.zeros(CHUNK)))
         listed = self.hidden.fold(self.node, hide, self._spared(listed))
-        mass = get(self.mass, slot) if self.weights.ndim == 1 else self.mass
+        weights = self.gains.weights
+        mass = get(self.mass, slot) if weights.ndim == 1 else self.mass
         # In a clique nothing is left, and so nothing stops its weight from growing huge.
-        return space, sign * remainder(jnp.sum(get(self.weights, slot) * mass), sign * listed.sum())
+        return space, sign * remainder(jnp.sum(get(weights, slot) * mass), sign * listed.sum())
 
     def log_lik(self, space: Workspace, page: Array, effect: Array, exposure: Array) -> Array:
         theta = jnp.exp(effect)
@@ -116,8 +128,3 @@ class Role(NamedTuple):
 
     def _activity(self, chunk: Chunk) -> Array:
         return jnp.where(chunk.valid, get(self.activity, chunk.nodes), 0.0)
-
-    def _gain(self, chunk: Chunk, slot: Array) -> Array:
-        if self.weights.ndim == 2:
-            return get(self.table, chunk.nodes, slot)
-        return jnp.where(bitsets.holds(self.table, slot, chunk.nodes), get(self.weights, slot), 0.0)

@@ -1,6 +1,6 @@
 """A visit to one node: Metropolis moves on its memberships, degree effects and relevance."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -15,6 +15,7 @@ from rocs_ppl.gibbs.move import select
 from rocs_ppl.gibbs.sparse.odds import Odds
 from rocs_ppl.gibbs.sparse.proposals import Proposal
 from rocs_ppl.gibbs.sparse.rows import Role, Workspace
+from rocs_ppl.gibbs.sparse.sign_rows import SignRow
 
 _STRIDE = 3.5
 
@@ -34,6 +35,8 @@ class Node(NamedTuple):
     """How many slots have no member."""
     log_density: Array
     """Of the node's pairs, effects and relevance; the memberships' prior is not included."""
+    sign_log_lik: Any = None
+    """Of its links' signs, were it relevant. `log_density` holds only that of a noise node's."""
 
 
 class Setting(NamedTuple):
@@ -50,6 +53,7 @@ class Setting(NamedTuple):
     effect_priors: tuple[EffectPrior, ...]
     noise_log_density: Array | None
     """The log-likelihood of the node's pairs as noise, plus the prior log-odds of being noise."""
+    signs: SignRow | None
 
 
 def toggled(
@@ -84,9 +88,12 @@ def scored(node: Node, spaces: Spaces, setting: Setting) -> Node:
 
 
 def proposed(
-    proposal: Proposal, node: Node, spaces: Spaces, odds: Odds, setting: Setting
+    proposal: Proposal, node: Node, spaces: Spaces, odds: Odds, setting: Setting, least: Any
 ) -> tuple[Node, Spaces, Array]:
-    """The node as a proposal would leave it, and the log ratio on which Metropolis decides."""
+    """The node as a proposal would leave it, and the log ratio on which Metropolis decides.
+
+    A ratio that is sure to fall short of ``least`` may be any that does.
+    """
 
     def flip(index: Array, carry: tuple[Node, Spaces, Array]) -> tuple[Node, Spaces, Array]:
         old, spaces, log_ratio = carry
@@ -105,7 +112,14 @@ def proposed(
     if setting.effect_priors:
         new = new._replace(effects=_moved_effects(node, new, setting, proposal.stride))
     new = scored(new, spaces, setting)
-    return new, spaces, log_ratio + (new.log_density - node.log_density)
+    log_ratio += new.log_density - node.log_density
+    if (signs := setting.signs) is None:
+        return new, spaces, log_ratio
+    # No memberships could do better than to make every sign certain, and most fall short of that.
+    log_ratio -= node.relevant * node.sign_log_lik
+    contends = (proposal.num_slots > 0) & (least < log_ratio)
+    log_lik = xla.when(contends, lambda _: signs.log_lik(new.words), node.sign_log_lik)
+    return new._replace(sign_log_lik=log_lik), spaces, log_ratio + new.relevant * log_lik
 
 
 def attempt(
@@ -118,7 +132,7 @@ def attempt(
     setting: Setting,
 ) -> tuple[Node, Spaces, Odds, Array]:
     """Make the scan's proposal ``number`` or reject it, and say which."""
-    new, spaces, log_ratio = proposed(proposal, node, spaces, odds, setting)
+    new, spaces, log_ratio = proposed(proposal, node, spaces, odds, setting, jnp.log(uniform))
     accepted = jnp.log(uniform) < log_ratio
     odds, accepted = odds.settle(
         number, setting.position, node.words, setting.others, proposal, accepted

@@ -80,6 +80,20 @@ def find(
     return Blocks((clusters + small,), entries)
 
 
+def with_quarrels(
+    rng: np.random.Generator, kind: Kind, found: Blocks, negative: sparse.csr_array, most: int
+) -> Blocks:
+    """Add the blocks of the negative links, which join groups to other groups."""
+    room = most - len(found.clusters[0]) if kind == "bipartite" else most
+    both = found, find(rng, kind, negative, True, room, 0.0)
+    ends = [(x.clusters[0][i], x.clusters[-1][j]) for x in both for i, j in x.entries]
+    if kind == "bipartite":
+        sides = tuple([pair[end] for pair in ends] for end in (0, 1))
+        return Blocks(sides, [(k, k) for k in range(len(ends))])
+    clusters, entries = _shared(ends, most)
+    return Blocks((clusters,), entries)
+
+
 def count(kind: Kind, adjacency: sparse.csr_array, cross: bool, most: int, detail: float) -> int:
     """How many clusters a side has in a trial start."""
     return len(find(np.random.default_rng(0), kind, adjacency, cross, most, detail).clusters[0])

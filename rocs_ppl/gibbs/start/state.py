@@ -6,12 +6,13 @@ from typing import Any
 import jax
 import numpy as np
 from scipy import sparse
+from scipy.special import expit
 
 from rocs_ppl.blockmodel.design import Design, coefficient_sites
 from rocs_ppl.blockmodel.parameters import Parameters, Side
 from rocs_ppl.blockmodel.weights import groups
 from rocs_ppl.gibbs.chain import ChainState
-from rocs_ppl.gibbs.start import blocks, rates
+from rocs_ppl.gibbs.start import blocks, rates, signs
 from rocs_ppl.gibbs.start.neighbourhoods import neighbourhoods
 
 _SIGNED_WEIGHT = 2.0
@@ -19,8 +20,10 @@ _STEP_SIZE = 0.2
 # A chain stays about as detailed as it starts, so chains in turn take these shares of the cliques.
 _DETAIL = (1 / 2, 1 / 32, 1, 1 / 8)
 
-_Values = tuple[list[np.ndarray], np.ndarray, list[np.ndarray], dict[str, float]]
-"""Memberships by side, W, the degree effects by role, and guesses at some scalars."""
+_Part = tuple[np.ndarray, list[np.ndarray], dict[str, float]]
+"""W, the degree effects by role, and guesses at some scalars."""
+_Values = tuple[list[np.ndarray], list[_Part]]
+"""Memberships by side, and the rest for each of `Design.parts`."""
 
 
 @dataclass(frozen=True)
@@ -29,6 +32,7 @@ class Starter:
 
     design: Design
     adjacency: sparse.csr_array
+    """1 for a link, or -1 for a negative one."""
     smoothed: list[bool]
     """By side, whether it has a similarity."""
     capacity: int
@@ -45,24 +49,18 @@ class Starter:
     def __call__(self, rng: np.random.Generator, chain: int = 0) -> ChainState:
         design = self.design
         find = self._from_blocks if design.has_positive_weights else self._from_neighbourhoods
-        memberships, weights, effects, guesses = find(rng, chain)
-        guesses |= {"noise_rate": self._density, "interaction_share": 0.02, "cohesion_share": 0.9}
-        guesses |= {side.relevance_rate: 0.9 for side in design.sides}
-        guesses |= dict.fromkeys(coefficient_sites(design.priors), 0.0)
-        scalars = design.priors | {
-            name: _within_support(guesses.get(name, 1.0), prior)
-            for name, prior in design.learned.items()
-        }
+        memberships, found = find(rng, chain)
+        params, *of_signs = map(self._part, design.parts.values(), found)
         kind = bool if self.as_bool else float
         rows: Any = [
             (values.astype(kind), np.ones(len(values)), rng.random(len(values)) if has else None)
             for values, has in zip(memberships, self.smoothed, strict=True)
         ]
-        parts: Any = weights, scalars.pop("intercept"), tuple(effects[: len(design.roles)]), scalars
+        params = params._replace(sides=tuple(Side(*row) for row in rows))
         real, whole = (jax.dtypes.canonicalize_dtype(kind) for kind in (float, int))
         params, step_size = jax.tree.map(
             lambda x: x if np.result_type(x) == np.bool else np.asarray(x, real),
-            (Parameters(tuple(Side(*row) for row in rows), *parts), _STEP_SIZE),
+            (params.with_signs(*of_signs) if of_signs else params, _STEP_SIZE),
         )
         counters: Any = np.zeros((), whole), np.zeros((), bool)
         return ChainState(params, step_size, *counters)
@@ -76,13 +74,16 @@ class Starter:
         memberships = neighbourhoods(rng, self.adjacency, two_sided, count, self.capacity)
         effects = [np.zeros(size) for size in self.adjacency.shape]
         guesses = {"intercept": np.log(self._density / 2)}
-        return memberships, _SIGNED_WEIGHT * np.eye(self.capacity), effects, guesses
+        return memberships, [(_SIGNED_WEIGHT * np.eye(self.capacity), effects, guesses)]
 
     def _from_blocks(self, rng: np.random.Generator, chain: int) -> _Values:
         design, capacity, detail = self.design, self.capacity, _DETAIL[chain % len(_DETAIL)]
         most = capacity if design.max_clusters else int(self.filled_share * capacity)
-        network = design.kind, self.adjacency, self.links_cross
+        positive, negative = (1.0 * (sign * self.adjacency > 0) for sign in (1, -1))
+        network = design.kind, positive, self.links_cross
         found = blocks.find(rng, *network, most, detail, with_stars=not design.diagonal)
+        if negative.nnz and (design.kind == "bipartite" or not design.diagonal):
+            found = blocks.with_quarrels(rng, design.kind, found, negative, most)
         slots = rng.permutation(capacity)
         members = [
             _indicators(clusters, slots, size)
@@ -92,7 +93,7 @@ class Starter:
         if design.kind == "undirected":
             entries = np.unique(np.vstack([entries, entries[:, ::-1]]), axis=0)
         by_block = [members[end][:, entries[:, end]] for end in (0, -1)]
-        fitted = rates.fitted(self.adjacency, by_block, len(members) == 1, design.has_effects)
+        fitted = rates.fitted(positive + negative, by_block, len(members) == 1, design.has_effects)
         values, intercept = design.family.from_rates(fitted.blocks, fitted.background)
         effects = [np.log(theta) for theta in fitted.activity]
 
@@ -115,7 +116,29 @@ class Starter:
             weights[*entries.T] = values
             weights = (weights + weights.T) / 2 if design.kind == "undirected" else weights
             guesses |= {between.mean: np.log(faint), between.scale: 2.0} if faint else {}
-        return [each.astype(bool).toarray() for each in members], weights, effects, guesses
+        parts = [(weights, effects, guesses)]
+        parts += [self._of_signs(entries, by_block)] if design.signs else []
+        return [each.astype(bool).toarray() for each in members], parts
+
+    def _of_signs(self, entries: np.ndarray, by_block: list[sparse.csr_array]) -> _Part:
+        design, weights = self.design, np.zeros((self.capacity,) * 2)
+        weights[*entries.T], effects, intercept = signs.fitted(design, self.adjacency, by_block)
+        weights = (weights + weights.T) / 2 if design.kind == "undirected" else weights
+        guesses = {role.effect_scale: effects[0].std() + 0.5 for role in design.roles}
+        guesses |= {"intercept": intercept, "noise_rate": expit(intercept).clip(0.05, 0.95)}
+        return np.diag(weights) if design.diagonal else weights, effects, guesses
+
+    def _part(self, design: Design, found: _Part) -> Any:
+        weights, effects, own = found
+        guesses = {"noise_rate": self._density, "interaction_share": 0.02, "cohesion_share": 0.9}
+        guesses |= {side.relevance_rate: 0.9 for side in design.sides}
+        guesses |= dict.fromkeys(coefficient_sites(design.priors), 0.0) | own
+        scalars = design.priors | {
+            name: _within_support(guesses.get(name, 1.0), prior)
+            for name, prior in design.learned.items()
+        }
+        parts: Any = weights, scalars.pop("intercept"), tuple(effects[: len(design.roles)]), scalars
+        return Parameters((), *parts)
 
 
 def _indicators(clusters: list[np.ndarray], slots: np.ndarray, size: int) -> sparse.csr_array:

@@ -1,4 +1,4 @@
-"""Hamiltonian Monte Carlo on the weights, intercept, degree effects and coefficients."""
+"""Hamiltonian Monte Carlo on the weights, degree effects and the scalars of the likelihood."""
 
 from typing import NamedTuple
 
@@ -11,8 +11,8 @@ from rocs_ppl.blockmodel.design import coefficient_sites
 from rocs_ppl.blockmodel.effects import effect_priors
 from rocs_ppl.blockmodel.parameters import Parameters
 from rocs_ppl.blockmodel.weights import WeightPrior, mirrored
-from rocs_ppl.gibbs.dense.predictors import all_predictors
 from rocs_ppl.gibbs.move import Info, decide, log_prior, tally
+from rocs_ppl.gibbs.outcomes import Outcomes
 from rocs_ppl.gibbs.slots import bound_weights
 from rocs_ppl.gibbs.target import Target
 
@@ -27,10 +27,8 @@ class _Point(NamedTuple):
 
 def step(key: Array, params: Parameters, target: Target) -> tuple[Parameters, Info]:
     """One trajectory. It reports its acceptance probability, which tunes the step size."""
-    space = _Space(params, target)
-    start, scales = space.start, space.scales()
-    # Steps are cheap beside the node scan in a small network, and not in a large one.
-    num_steps = min(max(round(500 / space.outcomes.size**0.5), 3), 10)
+    space = _Space(outcomes := target.engine.structure(params, target.design))
+    start, scales, num_steps = space.start, space.scales(), outcomes.num_steps
     noise = jax.random.normal(key, (len(start) + 2,))
     uniforms = jax.scipy.special.ndtr(noise[:2])
     momentum = noise[2:] * (scales > 0)
@@ -40,12 +38,14 @@ def step(key: Array, params: Parameters, target: Target) -> tuple[Parameters, In
         # Kick, then drift. The first and last kicks are halves, and also measure the energy.
         position, momentum, gain = carry
         moved = space.unpacked(position)
-        predictors = all_predictors(moved, target.engine.covariates)
+        predictors = outcomes.predictors(moved)
         prior, gradient = jax.value_and_grad(space.log_prior)(position)
         gradient += space.likelihood_gradient(moved, predictors)
         last = index == num_steps
         end = last | (index == 0)
-        density = jax.lax.cond(end, lambda: prior + space.log_lik(predictors), lambda: 0.0)
+        density = jax.lax.cond(
+            end, lambda: prior + outcomes.log_lik(predictors, moved.hyper), lambda: 0.0
+        )
         momentum += jnp.where(end, 0.5, 1.0) * strides * gradient
         return (
             position + jnp.where(last, 0.0, strides * momentum),
@@ -65,17 +65,16 @@ def step(key: Array, params: Parameters, target: Target) -> tuple[Parameters, In
 class _Space:
     """The moving variables as one vector, and their conditional."""
 
-    def __init__(self, params: Parameters, target: Target) -> None:
-        self.params, self.design, self.engine = params, target.design, target.engine
-        self.outcomes = self.engine.structure_outcomes(params)
+    def __init__(self, outcomes: Outcomes) -> None:
+        params, given = outcomes.params, outcomes.covariates
+        self.outcomes, self.params, self.design = outcomes, params, outcomes.design
         self.prior = WeightPrior.of(self.design, params.hyper, len(params.weights))
         self.moving = bound_weights(params, self.design) & self.prior.in_use(params.weights)
-        self.covariates = {
-            name: self.engine.covariates[index]
-            for index, name in enumerate(coefficient_sites(self.design.learned))
-        }
-        names = [name for name in ("intercept", *self.covariates) if name in self.design.learned]
-        scalars = {name: params.scalars[name] for name in names}
+        sites = zip(coefficient_sites(params.hyper), () if given is None else given, strict=True)
+        self.factors = {k: x for k, x in (("intercept", 1.0), *sites) if k in self.design.learned}
+        """What multiplies each scalar that is a term of the predictor."""
+        names = {*self.factors, "reciprocity"} & self.design.learned.keys()
+        scalars = {name: params.scalars[name] for name in sorted(names)}
         first = _Point(self.prior.positions(params.weights), params.effects, scalars)
         self.start, self.unravel = ravel_pytree(first)
 
@@ -96,46 +95,40 @@ class _Space:
             total += prior.log_kernel(values).sum()
         return total
 
-    def log_lik(self, predictors: Array) -> Array:
-        return (
-            self.engine.share * self.design.family.log_lik(self.outcomes, predictors).sum(1).sum()
-        )
-
     def likelihood_gradient(self, moved: Parameters, predictors: Array) -> Array:
-        residuals = self.design.family.residuals(self.outcomes, predictors)
-        sources, targets = (moved.sides[end].memberships for end in (0, -1))
-        sums = residuals @ jnp.column_stack([targets, jnp.ones(len(targets))])
-        weights, by_source = sources.T @ sums[:, :-1], sums[:, -1]
-        if self.prior.is_positive:
-            weights *= moved.weights
-        scalars = {name: (residuals * x).sum(1).sum() for name, x in self.covariates.items()}
-        if "intercept" in self.design.learned:
-            scalars["intercept"] = by_source.sum()
-        if self.design.kind == "undirected":
-            point = _Point(weights * (2 - jnp.eye(len(weights))), (2 * by_source,), scalars)
+        outcomes, scalars = self.outcomes, {}
+        if "reciprocity" in moved.hyper:
+            own = {"reciprocity": moved.hyper["reciprocity"]}
+            residuals, slopes = jax.grad(outcomes.log_lik, (0, 1))(predictors, own)
+            scalars = slopes if "reciprocity" in self.design.learned else {}
         else:
-            point = _Point(weights, (by_source, residuals.sum(0)), scalars)
-        return self.engine.share * ravel_pytree(point)[0]
+            residuals = self.design.family.residuals(outcomes.values, predictors)
+        scalars |= {name: outcomes.total(residuals * x) for name, x in self.factors.items()}
+        weights, effects = outcomes.sums(residuals)
+        weights *= moved.weights if self.prior.is_positive else 1.0
+        return ravel_pytree(_Point(weights, effects, scalars))[0]
 
     def scales(self) -> Array:
         """A guess at each coordinate's conditional spread; zero for those that stay put.
 
         It reads counts of links and pairs but no moving variable, as invariance needs.
         """
-        params, share, slab = self.params, self.engine.share, self.prior.slab
-        both = jnp.stack([(self.outcomes > 0).astype(float), jnp.abs(self.outcomes)])
-        blocks = _information(params.sides[0].memberships.T @ (both @ params.sides[-1].memberships))
-        blocks *= jnp.where(jnp.eye(len(blocks), dtype=bool), share, 1.0)
-        if self.prior.is_positive:
-            blocks *= jnp.exp(2 * slab.loc)
-        by_role = both.sum(2), both.sum(1)
-        effects = [jnp.zeros_like(values) for values in params.effects]
-        for role, prior in enumerate(effect_priors(self.design, params.hyper)):
-            effects[role] = (_information(by_role[role]) + prior.precision) ** -0.5
-        counts = {name: (both * x**2).sum((1, 2)) for name, x in self.covariates.items()}
-        if "intercept" in self.design.learned:
-            counts["intercept"] = by_role[0].sum(1)
-        scalars = {name: (share * _information(x) + 1) ** -0.5 for name, x in counts.items()}
+        outcomes, slab, values = self.outcomes, self.prior.slab, self.outcomes.values
+        both = jnp.stack([1.0 * (values > 0), jnp.abs(values)])
+        blocks, by_role = jax.tree.map(_information, jax.lax.map(outcomes.sums, both))
+        blocks *= jnp.exp(2 * slab.loc) if self.prior.is_positive else 1.0
+        effects = [jnp.zeros_like(own) for own in self.params.effects]
+        for role, prior in enumerate(effect_priors(self.design, self.params.hyper)):
+            effects[role] = (by_role[role] + prior.precision) ** -0.5
+        scalars = {
+            name: (_information(jax.vmap(outcomes.total)(both * x**2)) + 1) ** -0.5
+            for name, x in self.factors.items()
+        }
+        if "reciprocity" in self.design.learned:  # as for the odds ratio of a table of counts
+            kinds = jnp.where(
+                values * outcomes.reverse(values), values + outcomes.reverse(values), 1
+            )
+            scalars["reciprocity"] = sum(2 / (jnp.sum(kinds == x) + 6) for x in (-2, 0, 2)) ** 0.5
         weights = self.moving * (blocks + slab.scale**-2) ** -0.5
         return ravel_pytree(_Point(weights, tuple(effects), scalars))[0]
 

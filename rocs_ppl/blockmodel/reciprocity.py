@@ -1,0 +1,56 @@
+"""The two directions of a pair, with their own probabilities and an odds ratio between them.
+
+This is Plackett's (1965) distribution. Each direction keeps its probability at any odds ratio, so
+one whose reverse is unknown needs no correction. The `reciprocity` is the ratio's logarithm.
+"""
+
+from typing import Any, ClassVar
+
+import jax
+import jax.numpy as jnp
+import numpyro.distributions as dist
+from jax import Array
+
+
+def lift(first: Any, second: Any, odds_ratio: Any) -> Array:
+    """The probability that two events both happen, over the product of their own."""
+    excess, either = odds_ratio - 1, first + second
+    square = 1 + 2 * excess * (either - 2 * first * second) + (excess * (first - second)) ** 2
+    return 2 * odds_ratio / (1 + excess * either + jnp.sqrt(square))
+
+
+def log_lift(terms: Array, reverse_terms: Array, log_odds_ratio: Array) -> Array:
+    """What a pair adds to the log-likelihoods of its two directions.
+
+    The odds ratio is that of the outcomes that were seen, so it is inverted where they differ.
+    """
+    return jnp.log(lift(jnp.exp(terms), jnp.exp(reverse_terms), jnp.exp(log_odds_ratio)))
+
+
+def given_reverse(chance: Any, reverse_chance: Any, reverse: Any, reciprocity: Any) -> Array:
+    """P(link), where the ``reverse`` is 1 for a link, -1 for none and 0 if it is unknown."""
+    seen = jnp.where(reverse > 0, reverse_chance, 1 - reverse_chance)
+    return jnp.minimum(chance * lift(chance, seen, jnp.exp(reverse * reciprocity)), 1.0)
+
+
+class Reciprocated(dist.Distribution):
+    """A square matrix of 0 and 1, of which only the ``known`` cells are scored."""
+
+    support = dist.constraints.independent(dist.constraints.boolean, 2)
+    pytree_data_fields: ClassVar = ("chances", "reciprocity", "known")
+
+    def __init__(self, chances: Array, reciprocity: Array, known: Array) -> None:
+        self.chances, self.reciprocity, self.known = chances, reciprocity, known
+        super().__init__(event_shape=jnp.shape(chances), validate_args=False)
+
+    def sample(self, key: Any, sample_shape: tuple[int, ...] = ()) -> Array:
+        uniforms = jax.random.uniform(key, self.shape(sample_shape))
+        first = jnp.triu(jnp.where(uniforms < self.chances, 1, -1), 1)
+        chances = given_reverse(self.chances, self.chances.T, first.mT, self.reciprocity)
+        return (uniforms < chances).astype(int)
+
+    def log_prob(self, value: Any) -> Array:
+        terms = jnp.where(self.known, dist.Bernoulli(self.chances).log_prob(value), 0.0)
+        outcomes = self.known * (2.0 * value - 1)
+        lifts = log_lift(terms, terms.mT, self.reciprocity * outcomes * outcomes.mT)
+        return jnp.sum(terms + lifts / 2, (-2, -1))

@@ -1,0 +1,108 @@
+"""The signs of the links, as the data of a logistic model."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+from jax import Array
+
+from rocs_ppl import xla
+from rocs_ppl.blockmodel.design import Design
+from rocs_ppl.blockmodel.numerics import long_sum
+from rocs_ppl.blockmodel.parameters import Parameters
+from rocs_ppl.data.kinds import Kind
+from rocs_ppl.gibbs.indexing import add, get
+from rocs_ppl.gibbs.outcomes import Outcomes
+from rocs_ppl.gibbs.sparse import pairs
+from rocs_ppl.gibbs.sparse.nodes import by_node, words_of
+from rocs_ppl.gibbs.sparse.partners import Partners
+
+
+@jax.tree_util.register_dataclass
+@dataclass(frozen=True)
+class SignEngine:
+    """As much of an `Engine` as the moves on the signs' own parameters ask for."""
+
+    links: Array
+    """As in `SparseEngine`."""
+    signs: Array
+    """Zero for padding."""
+    reverses: Array
+    """By link, the row of the one that returns it, or else a row of padding."""
+    partners: Partners
+    """The links in either direction, with values that `directions` reads."""
+    size: int = field(metadata={"static": True})
+
+    @classmethod
+    def of(cls, kind: Kind, size: int, links: Any, signs: Any) -> "SignEngine":
+        xp = links.__array_namespace__()
+        keys, wanted = (links[:, end].astype(int) * (size + 1) + links[:, ~end] for end in (0, 1))
+        order = xp.argsort(keys)
+        found = order[xp.minimum(xp.searchsorted(keys[order], wanted), len(keys) - 1)]
+        reverses = xp.where(keys[found] == wanted, found, len(keys) - 1).astype(links.dtype)
+        forth, back = 3 * signs + signs[reverses], 3 * signs[reverses] + signs
+        values = xp.concatenate([forth, forth if kind == "undirected" else back])
+        partners = Partners.of(xp.concatenate([links, links[:, ::-1]]), size, values)
+        return cls(links, signs, reverses, partners, size)
+
+    @staticmethod
+    def directions(values: Array) -> tuple[Array, Array]:
+        """The signs to a partner and from it, or 0. An undirected link counts as the first."""
+        outgoing = jnp.round(values / 3)
+        return outgoing, values - 3 * outgoing
+
+    def structure(self, params: Parameters, design: Design) -> "Links":
+        return Links(self, design, params, self._of_relevant(params), words=words_of(params))
+
+    def structure_log_lik(self, params: Parameters, design: Design) -> Array:
+        links = self.structure(params, design)
+        return links.log_lik(links.predictors(params), params.hyper)
+
+    def noise_counts(self, params: Parameters) -> tuple[Array, Array]:
+        noise = self.signs - self._of_relevant(params)
+        return jnp.sum(noise > 0, dtype=float), jnp.sum(noise != 0, dtype=float)
+
+    def _of_relevant(self, params: Parameters) -> Array:
+        relevant = jnp.concatenate([side.relevant for side in params.sides])
+        return self.signs * pairs.products(self.links, [relevant])
+
+
+@dataclass(frozen=True, kw_only=True)
+class Links(Outcomes):
+    """One value for each of the engine's links."""
+
+    words: Array
+
+    @property
+    def num_steps(self) -> int:
+        return min(max(round(1500 / self.values.size**0.5), 3), 10)
+
+    def predictors(self, moved: Parameters) -> Array:
+        links, effects = self.engine.links, by_node(moved, moved.effects)
+        own = sum(jnp.append(effects[end], 0.0)[links[:, end]] for end in (0, -1))
+        return moved.intercept + own + pairs.affinities(links, self.words, moved.weights)
+
+    def reverse(self, by_pair: Array) -> Array:
+        return by_pair[self.engine.reverses]
+
+    def total(self, by_pair: Array) -> Array:
+        return long_sum(by_pair)
+
+    def sums(self, by_pair: Array) -> tuple[Array, tuple[Array, ...]]:
+        links, weights, words = self.engine.links, self.params.weights, self.words
+
+        def visit(index: Array, blocks: Array) -> Array:
+            def include(entry: Any, blocks: Array) -> Array:
+                return add(blocks, get(by_pair, index), *entry)
+
+            return pairs.fold_entries(get(links, index), words, weights.ndim, include, blocks)
+
+        blocks = xla.loop(len(links), visit, jnp.zeros_like(weights))
+        ends = [jax.ops.segment_sum(by_pair, nodes, self.engine.size) for nodes in links.T]
+        if self.design.kind != "undirected":
+            sizes = [len(effects) for effects in self.params.effects]
+            return blocks, (ends[0][: sizes[0]], ends[1][-sizes[1] :])
+        if weights.ndim == 2:
+            blocks += blocks.T - jnp.diag(jnp.diag(blocks))
+        return blocks, (ends[0] + ends[1],)
