@@ -49,8 +49,12 @@ def coefficient_site(index: int) -> str:
 
 
 def coefficient_sites(scalars: Collection[str]) -> list[str]:
-    """The covariates' coefficients among these scalars, in the covariates' order."""
-    return list(takewhile(scalars.__contains__, map(coefficient_site, count())))
+    """The covariates' coefficients among these scalars, in the covariates' order.
+
+    The signs of a directed network have one of their own: whether the link is returned.
+    """
+    given = takewhile(scalars.__contains__, map(coefficient_site, count()))
+    return [*given, *["mutual"] * ("mutual" in scalars)]
 
 
 def _prefixed(sites: Any, prefixes: tuple[str, ...]) -> tuple[Any, ...]:

@@ -54,7 +54,8 @@ def outcome(
     sizes = numpyro.sample("links", _pairs(design, params, counted, covariates), obs=sizes)
     if design.signs is None:
         return sizes
-    of_signs = _pairs(design.signs, params.parts[SIGN], counted & (sizes > 0), None)
+    mutual = (known * (2.0 * sizes - 1)).T[None] if "mutual" in design.signs.priors else None
+    of_signs = _pairs(design.signs, params.parts[SIGN], counted & (sizes > 0), mutual)
     return sizes * (2 * numpyro.sample("positive", of_signs, obs=signs) - 1)
 
 

@@ -13,10 +13,18 @@ from jax import Array
 
 
 def lift(first: Any, second: Any, odds_ratio: Any) -> Array:
-    """The probability that two events both happen, over the product of their own."""
-    excess, either = odds_ratio - 1, first + second
-    square = 1 + 2 * excess * (either - 2 * first * second) + (excess * (first - second)) ** 2
-    return 2 * odds_ratio / (1 + excess * either + jnp.sqrt(square))
+    """The probability that two events both happen, over the product of their own.
+
+    It is the root of a quadratic. Each branch avoids a difference that would lose all its digits,
+    and with them the bound of 1 on a likelihood.
+    """
+    high, low, excess = jnp.maximum(first, second), jnp.minimum(first, second), odds_ratio - 1
+    linear, both = (1 - high) - low + odds_ratio * (high + low), high * low
+    just_one = high * (1 - low) + low * (1 - high)
+    rising = 1 + 2 * excess * just_one + (excess * (high - low)) ** 2
+    root = jnp.sqrt(jnp.where(excess > 0, rising, linear**2 - 4 * odds_ratio * excess * both))
+    above = jnp.where(linear < 0, root - linear, 2 * odds_ratio)
+    return above / jnp.where(linear < 0, -2 * excess * both, root + linear)
 
 
 def log_lift(terms: Array, reverse_terms: Array, log_odds_ratio: Array) -> Array:

@@ -41,7 +41,7 @@ _RANGES = {
     "reciprocity": (-np.inf, np.inf),
 }
 _OF_SIGNS = "intercept", "effect_scale", "within_mean", "within_scale", "weight_scale", "noise_rate"
-_RANGES |= {SIGN + name: _RANGES[name] for name in _OF_SIGNS}
+_RANGES |= {SIGN + name: _RANGES[name] for name in _OF_SIGNS} | {"sign_mutual": (-np.inf, np.inf)}
 _SPARSE_SCALARS = ("strength_mean", "strength_scale", "interaction_share", "cohesion_share")
 _FULL_SCALARS = ("log_weight_mean", "weight_scale", "within_mean", "within_scale")
 _INTERACTIONS = ("auto", "sparse", "full", "diagonal")
@@ -93,6 +93,7 @@ class Settings:
     sign_within_scale: Prior | None = None
     sign_weight_scale: Prior | None = None
     sign_noise_rate: Prior | None = None
+    sign_mutual: Prior | None = None
 
     def __post_init__(self) -> None:
         if self.interactions not in _INTERACTIONS:
@@ -153,8 +154,10 @@ class Settings:
             "cohesion_share": has_diagonal,
             "within_mean": has_diagonal,
             "within_scale": has_diagonal,
+            "sign_mutual": kind == "directed" and self.reciprocity is not False,
             "sign_noise_rate": self.relevance,
             "sign_effect_scale": self.degree_effects,
+            "sign_effect_tail": self.degree_effects,
             "sign_weight_scale": not diagonal,
             "sign_within_mean": diagonal or kind != "bipartite",
             "sign_within_scale": diagonal or kind != "bipartite",
@@ -165,7 +168,7 @@ class Settings:
             else family.full_priors(kind, not isinstance(self.intercept, Real))
         )
         given = {name: getattr(self, name) for name in self._given(_RANGES)}
-        optional = {"coefficient", "dispersion", *(SIGN + name for name in _OF_SIGNS)}
+        optional = {"coefficient", "dispersion", *(x for x in _RANGES if x.startswith(SIGN))}
         switches |= dict.fromkeys(optional - defaults.keys(), False)
         chosen = {name: x for name, x in (defaults | given).items() if switches.get(name, True)}
         # Signs have it unasked, since the reverse link's says more than anything else.

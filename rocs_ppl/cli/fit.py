@@ -103,8 +103,11 @@ def run(args: argparse.Namespace) -> int:
         prepare_outputs([args.checkpoint], network_files(args))
     print(network, flush=True)
 
+    import pandas as pd
+
     import rocs_ppl as rp
     from rocs_ppl.data.files import write_csv
+    from rocs_ppl.plots.arrangement import by_side
 
     settings = "link", "relevance", "alpha", "max_clusters", "interactions", "reciprocity"
     model = rp.ROCS(**{name: getattr(args, name) for name in settings})
@@ -116,7 +119,11 @@ def run(args: argparse.Namespace) -> int:
         _save(fit, fit_path)  # first, since the tables can be made again from it
         links = fit.top_links(args.top)
     write_csv(links, links_path)
-    write_csv(node_table(fit.relevance(), fit.memberships()), nodes_path)
+    nodes = node_table(fit.relevance(), fit.memberships())
+    if network.outcome == "sign":
+        place = nodes.columns.get_loc("relevance")
+        nodes.insert(place, "faction", pd.concat(by_side(fit.factions())).array)
+    write_csv(nodes, nodes_path)
     if args.term:
         write_csv(fit.coefficients(), outputs[-1])
     rp.write_report(fit, report_path, title=Path(args.network).name, links=links)

@@ -65,9 +65,11 @@ class ROCS(Settings):
     reciprocity
         In a directed network, the log odds ratio between a pair's two links, or between their
         signs. True learns it and False leaves it out. By default only signs have it.
-    sign_intercept, sign_effect_scale, sign_noise_rate
-        For the log-odds that a link is positive: the intercept, and the spread of the nodes'
-        effects. The last is the share of positive links among those of noise nodes.
+    sign_intercept, sign_effect_scale, sign_mutual
+        For the log-odds that a link is positive: the intercept; the spread of the nodes' effects;
+        and what they gain if the link is returned, and lose if it is not.
+    sign_noise_rate
+        The share of positive links among those of noise nodes.
     sign_within_mean, sign_within_scale, sign_weight_scale
         The mean and the spread of what a shared cluster adds to those log-odds, and the spread of
         what two different clusters add.

@@ -15,7 +15,7 @@ from rocs_ppl.gibbs.target import Target
 _MOST_SPREAD_NODES = 2000
 # One block: the first of them integrates free weights out.
 _CLOSING = hyperparameters.step, slots.redraw_free_weights
-_OF_SIGNS = hamiltonian.step, centring.step, *_CLOSING
+_OF_SIGNS = sometimes(1 / 2, hamiltonian.step, "hamiltonian"), centring.step, *_CLOSING
 
 
 def moves(params: Parameters, target: Target) -> list[Move]:

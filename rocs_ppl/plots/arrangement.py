@@ -80,7 +80,7 @@ def arrange(fit: Any, network: Network | None) -> list[Arrangement]:
         for (table, _), nodes in zip(sides, wanted, strict=True)
     ):
         raise ValueError(f"The fit's nodes are not those of {network!r}, in the same order.")
-    links = network.sparse_adjacency()
+    links = 1.0 * (network.sparse_adjacency(valued=True) > 0)
     if len(sides) == 1:
         return [_arrange(*sides[0], links.maximum(links.T))]
     rows = _arrange(*sides[0], links)

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 _USUAL = ("density", "reciprocity", "triangles", "four_cycles", "transitivity", "degree_sd")
 _OF_COUNTS = ("count_total", "count_max", "share_of_ones")
+_OF_SIGNS = ("share_negative", "balanced_triangles", "mutual_agreement")
 _MOST_LINEAR = 100
 
 
@@ -51,7 +52,7 @@ def predictive_checks(
     if names is None:
         available = predictive.checks().index
         names = [
-            *(name for name in _USUAL + _OF_COUNTS if name in available),
+            *(name for name in _USUAL + _OF_COUNTS + _OF_SIGNS if name in available),
             *predictive.distributions(),
         ]
     if axes is None:

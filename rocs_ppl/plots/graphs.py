@@ -44,7 +44,8 @@ def network(
     """The network, with each node a pie of its clusters and the noise nodes in a ring around.
 
     Of more than nine clusters, the nine main ones get a colour. Beyond 1,000 nodes every cluster is
-    a disc of one colour instead, and the largest are numbered. At most 4,000 links are drawn.
+    a disc of one colour instead, and the largest are numbered. At most 4,000 links of each sign
+    are drawn, and only positive ones pull nodes together.
 
     Parameters
     ----------
@@ -60,13 +61,13 @@ def network(
         For the layout and the sample of links.
     """
     network = network_of(fit, network)
-    sides, links = arrange(fit, network), network.sparse_adjacency()
+    sides, links = arrange(fit, network), network.sparse_adjacency(valued=True)
     if end_of(side):
         sides, links = sides[::-1], links.T
     found, nodes = sides[0], [node for each in sides for node in each.nodes]
     if len(sides) == 2:
         links = sparse.block_array([[None, links], [links.T, None]])
-    links = sparse.csr_array(links.maximum(links.T))
+    links, negative = (sparse.csr_array(1.0 * (x + x.T)) for x in (links > 0, links < 0))
     ranks, size = found.ranks(), len(found.nodes)
     clusters = found.cluster_order[np.argsort(ranks)]
     homes = np.append(ranks, [-1, -1])[found.homes]
@@ -79,6 +80,7 @@ def network(
 
     ax, own = _blank(ax), points[:size]
     area = _node_area(ax, len(nodes))
+    _draw_edges(ax, points, negative, VERMILION, "dashed", seed)
     _draw_edges(ax, points, links, SLATE, "solid", seed)
     ax.scatter(*_xy(points[size:]), 0.25 * area, INK, marker="s", linewidths=0, zorder=2)
     keys = {}
@@ -99,6 +101,8 @@ def network(
             ax.scatter(*_xy(own[chosen]), 0.6 * area, tint, linewidths=0, zorder=2)
             keys[meaning] = _dot(tint)
     _name_nodes(ax, points, nodes, with_labels, area)
+    if negative.nnz:
+        keys["negative"] = Line2D([], [], color=VERMILION, linestyle="dashed")
     if len(sides) == 2:
         keys["rows" if side == "column" else "columns"] = _dot(INK, marker="s", markersize=3)
     _legend(ax, keys)

@@ -16,7 +16,7 @@ from rocs_ppl.plots.rasters import Raster, adjacency_raster, membership_raster
 
 if TYPE_CHECKING:
     from rocs_ppl.custom.summary import CustomFit
-    from rocs_ppl.posterior.fit import Fit
+    from rocs_ppl.posterior.fit import Fit, Part
 
 _NAMES_AN_INCH = 10
 _STRIP_INCHES = 0.08
@@ -26,9 +26,9 @@ _MOST_ANNOTATED = 12
 def adjacency(fit: "Fit | CustomFit", ax: Axes | None = None, *, network: Any = None) -> Axes:
     """The adjacency matrix ordered by cluster, with the noise nodes last and shaded.
 
-    Links are dark and unknown pairs orange. A node in several clusters is drawn with the one whose
-    members link most like it. Beyond 360 nodes a pixel covers several pairs, and darkens with the
-    logarithm of their links. A `CustomFit` needs its ``network``.
+    Links are dark, negative ones red, and unknown pairs orange. A node in several clusters is drawn
+    with the one whose members link most like it. Beyond 360 nodes a pixel covers several pairs. It
+    darkens with the logarithm of their links or counts. A `CustomFit` needs its ``network``.
     """
     network = network_of(fit, network)
     sides = arrange(fit, network)
@@ -70,13 +70,15 @@ def memberships(fit: "Fit | CustomFit", ax: Axes | None = None, *, side: Side = 
     return ax
 
 
-def interactions(fit: "Fit", ax: Axes | None = None, *, max_clusters: int = 20) -> Axes:
+def interactions(
+    fit: "Fit", ax: Axes | None = None, *, max_clusters: int = 20, of: "Part" = "link"
+) -> Axes:
     """The mean weights between the ``max_clusters`` largest clusters.
 
     Red makes a link likelier and blue less likely. Weights that are never negative get a
-    logarithmic scale. An empty cell has no weight.
+    logarithmic scale. An empty cell has no weight. ``of`` is as for `Fit.interactions`.
     """
-    table = fit.interactions()
+    table = fit.interactions(of)
     weights = table.to_numpy()[:max_clusters, :max_clusters]
     ax = axes(ax, 5.4, 4.4)
     if not weights.size:
@@ -85,7 +87,10 @@ def interactions(fit: "Fit", ax: Axes | None = None, *, max_clusters: int = 20) 
     weights = np.where(weights == 0, np.nan, weights)
     colours, norm = ("RdBu_r", CenteredNorm()) if is_signed else ("Reds", LogNorm())
     image = ax.imshow(weights, cmap=colours, norm=norm, aspect="auto")
-    ax.figure.colorbar(image, ax=ax, label=f"added to the {fit.samples.family.scale} of a link")
+    scale = (
+        f"{fit.samples.family.scale} of a link" if of == "link" else "log-odds of a positive sign"
+    )
+    ax.figure.colorbar(image, ax=ax, label=f"added to the {scale}")
     ax.grid(False)
     if max(weights.shape) <= _MOST_ANNOTATED:
         for (row, column), weight in np.ndenumerate(weights):

@@ -21,6 +21,8 @@ SHADE = "#eceef0"
 BLUE = "#0072b2"
 VERMILION = "#d55e00"
 UNKNOWN = "#e69f00"
+# From Tol's "vibrant" scheme, since vermilion is too near that orange.
+RED = "#cc3311"
 
 
 def colour(number: int) -> str:

@@ -6,7 +6,7 @@ import numpy as np
 
 from rocs_ppl.data.network import Network
 from rocs_ppl.plots.arrangement import Arrangement
-from rocs_ppl.plots.palette import INK, SHADE, UNKNOWN
+from rocs_ppl.plots.palette import INK, RED, SHADE, UNKNOWN
 
 MOST_CELLS = 360
 _FAINTEST = 0.12
@@ -27,26 +27,29 @@ class Raster(NamedTuple):
 def adjacency_raster(network: Network, rows: Arrangement, columns: Arrangement) -> Raster:
     """RGB pixels of the ordered adjacency matrix, on a shaded ground where a node is noise.
 
-    Where a pixel covers several pairs, its ink grows with the logarithm of their links.
+    A pixel's ink grows with the logarithm of its links or counts, and reddens if they are negative.
     """
     places = rows.places, columns.places
 
-    def count(pairs: np.ndarray) -> Raster:
+    def count(pairs: np.ndarray, weights: np.ndarray) -> Raster:
         if network.kind == "undirected":
-            pairs = np.concatenate([pairs, pairs[:, ::-1]])
-        return _totals(places[0][pairs[:, 0]], places[1][pairs[:, 1]], network.shape)
+            pairs, weights = np.concatenate([pairs, pairs[:, ::-1]]), np.tile(weights, 2)
+        return _totals(places[0][pairs[:, 0]], places[1][pairs[:, 1]], network.shape, weights)
 
-    links, steps = count(network.links)
+    values = np.ones(network.num_edges) if network.values is None else network.values
+    links, steps = count(network.links, abs(values))
+    unknown = count(network.unknown, np.ones(len(network.unknown))).values
     pixels = np.ones((*links.shape, 3))
     pixels[-(-rows.noise_start // steps[0]) :] = _rgb(SHADE)
     pixels[:, -(-columns.noise_start // steps[1]) :] = _rgb(SHADE)
-    pixels = _blend(pixels, UNKNOWN, 0.45 * count(network.unknown).values / np.prod(steps))
+    pixels = _blend(pixels, _rgb(UNKNOWN), 0.45 * unknown / np.prod(steps))
     ink = (links > 0).astype(float)
     if links.max() > 1:
         fullest = max(np.quantile(links[links > 0], 0.995), 2)
         faintest = max(_FAINTEST, 1 / fullest)
         ink *= faintest + (1 - faintest) * np.log(links.clip(1, fullest)) / np.log(fullest)
-    return Raster(_blend(pixels, INK, ink), steps)
+    negative = count(network.links, values < 0).values / links.clip(min=1)
+    return Raster(_blend(pixels, _blend(_rgb(INK), _rgb(RED), negative), ink), steps)
 
 
 def membership_raster(side: Arrangement) -> Raster:
@@ -59,7 +62,7 @@ def membership_raster(side: Arrangement) -> Raster:
 
 def tinted(values: np.ndarray, colour: str) -> np.ndarray:
     """RGB pixels from white at 0 to a colour at 1."""
-    return _blend(np.ones((*values.shape, 3)), colour, values)
+    return _blend(np.ones((*values.shape, 3)), _rgb(colour), values)
 
 
 def _totals(
@@ -71,8 +74,8 @@ def _totals(
     return Raster(np.bincount(cells, weights, height * width).reshape(height, width), steps)
 
 
-def _blend(pixels: np.ndarray, colour: str, opacity: np.ndarray) -> np.ndarray:
-    return (pixels + opacity[..., None] * (_rgb(colour) - pixels)).clip(0, 1)
+def _blend(pixels: np.ndarray, colours: np.ndarray, opacity: np.ndarray) -> np.ndarray:
+    return (pixels + opacity[..., None] * (colours - pixels)).clip(0, 1)
 
 
 def _rgb(colour: str) -> np.ndarray:

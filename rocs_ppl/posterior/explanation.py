@@ -17,6 +17,7 @@ from rocs_ppl.posterior.samples import Samples
 _OTHER = -1
 _SHOWN = 10
 _ROUNDING = 1e-5
+_CERTAIN, _LEAST_GAP = 1e-7, 1e-3
 
 
 class Explanation(NamedTuple):
@@ -114,12 +115,10 @@ def explain(
         rest |= {f"covariate {k}": x for k, x in zip(names, slopes * values, strict=True)}
         base -= slopes @ means
     if samples.heeds_reverse and samples.family.is_log_odds:
-        pair = np.array([row]), np.array([column])
-        alone, given = (
-            logit(pair_draws(x, *pair)[relevant].astype(float).clip(1e-30, 1 - 1e-7)).sum() / count
-            for x in (samples._replace(outcomes=None), samples)
-        )
-        rest["the other direction"] = given - alone
+        given = pair_draws(samples, np.array([row]), np.array([column]))[relevant].astype(float)
+        others = base + sum(blocks.values()) / count + sum(rest.values())
+        gap = logit(given.clip(_CERTAIN, 1 - _CERTAIN)).sum() / count - others
+        rest["the other direction"] = gap * (abs(gap) > _LEAST_GAP)
     rows: list[Any] = terms + [(name, None, None, value) for name, value in rest.items()]
     rows = [("baseline", None, None, base), *sorted(rows, key=lambda term: -abs(term[-1]))]
     table = pd.DataFrame(rows, columns=["term", "source_cluster", "target_cluster", "contribution"])

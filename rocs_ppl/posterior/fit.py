@@ -31,6 +31,7 @@ from rocs_ppl.posterior.clusters import Estimate
 from rocs_ppl.posterior.coefficients import coefficients
 from rocs_ppl.posterior.columns import Columns
 from rocs_ppl.posterior.diagnostics import diagnose
+from rocs_ppl.posterior.factions import factions
 from rocs_ppl.posterior.inference_data import sample_stats, to_arviz
 from rocs_ppl.posterior.pointwise import pointwise_groups
 from rocs_ppl.posterior.probabilities import pair_means
@@ -259,6 +260,14 @@ class Fit(ClusterResults):
             cluster_table.describe(self.network, self._sides, side, own)
             for side, own in enumerate(given)
         )
+
+    def factions(self) -> Any:
+        """By node, its camp in a signed network: 0 for the largest, and missing for none.
+
+        Camps are `clusters`, joined where the links between them are on balance positive. Each
+        node is in the one that its own links favour.
+        """
+        return by_side(factions(self.network, self._sides))
 
     def bridging(self) -> Any:
         """By node, the share of its clustered neighbours outside the cluster that holds most."""

@@ -99,20 +99,23 @@ def _pair_pieces(
     while step < len(rows) and 4 * step <= _MOST_PAIRS:
         step *= 4
     scorer = _by_shared_slots if samples.packed.weights.ndim == 3 else _by_mentioned_nodes
-    scorer = partial(_by_both_ways, scorer) if samples.heeds_reverse else scorer
+    scorer = partial(_by_both_ways, scorer, samples) if samples.heeds_reverse else scorer
     for start in range(0, len(rows), step):
         pairs = slice(start, min(start + step, len(rows)))
         ends = [np.resize(end[pairs], step).astype(np.int32) for end in (rows, columns)]
-        score = scorer(family, samples, *ends)
+        score = scorer(family, *ends, samples.covariates_at(*ends))
         for chain, draws, batch in _batches(samples):
             values = np.asarray(score(batch))
             yield chain, draws, pairs, values[: draws.stop - draws.start, : pairs.stop - start]
 
 
 def _by_both_ways(
-    scorer: Any, family: Family, samples: Samples, rows: np.ndarray, columns: np.ndarray
+    scorer: Any, samples: Samples, family: Family, rows: Any, columns: Any, covariates: Any
 ) -> _Scorer:
-    forth, back = scorer(family, samples, rows, columns), scorer(family, samples, columns, rows)
+    # A sign is that of a link which is supposed to be there, so the other direction is returned.
+    others = samples.covariates_at(columns, rows)
+    others = np.ones_like(covariates) if "mutual" in samples.packed.hyper else others
+    forth, back = scorer(family, rows, columns, covariates), scorer(family, columns, rows, others)
     reverse, conditioned = samples.outcomes[columns, rows], jax.jit(given_reverse)
 
     def score(batch: Parameters) -> Array:
@@ -124,7 +127,7 @@ def _by_both_ways(
 
 
 def _by_mentioned_nodes(
-    family: Family, samples: Samples, rows: np.ndarray, columns: np.ndarray
+    family: Family, rows: np.ndarray, columns: np.ndarray, covariates: Any
 ) -> _Scorer:
     """Unpack only the nodes that the pairs mention."""
     nodes, places = zip(*(np.unique(x, return_inverse=True) for x in (rows, columns)), strict=True)
@@ -132,12 +135,11 @@ def _by_mentioned_nodes(
     while height < max(map(len, nodes)):
         height *= 4
     padded = [np.resize(end, height) for end in nodes]
-    covariates = samples.covariates_at(rows, columns)
     return lambda batch: _pairs(family, _between(batch, *padded), *places, covariates)
 
 
 def _by_shared_slots(
-    family: Family, samples: Samples, rows: np.ndarray, columns: np.ndarray
+    family: Family, rows: np.ndarray, columns: np.ndarray, covariates: Any
 ) -> _Scorer:
     """Under a diagonal W only shared clusters count, and the bits find them among thousands."""
 
@@ -152,7 +154,7 @@ def _by_shared_slots(
             affinity[draw] = np.bincount(pair, sums, len(rows))
         bare = tuple(side._replace(memberships=side.memberships[..., :0]) for side in batch.sides)
         batch = _between(batch._replace(sides=bare, weights=None), rows, columns)
-        return _from_affinity(family, batch, affinity)
+        return _from_affinity(family, batch, affinity, covariates)
 
     return score
 
@@ -193,7 +195,7 @@ def _pairs(
 
 
 @partial(jax.jit, static_argnums=0)
-def _from_affinity(family: Family, batch: Parameters, affinity: Array) -> Array:
+def _from_affinity(family: Family, batch: Parameters, affinity: Array, covariates: Any) -> Array:
     """P(link) of the i-th source with the i-th target, as if all they share were one slot."""
 
     def one_draw(params: Parameters, affinity: Array) -> Array:
@@ -201,7 +203,7 @@ def _from_affinity(family: Family, batch: Parameters, affinity: Array) -> Array:
         sides = tuple(map(Side, loadings, [side.relevant for side in params.sides]))
         pairs = jnp.arange(len(affinity))
         merged = params._replace(sides=sides, weights=jnp.ones(1))
-        return pair_probabilities(family, merged, pairs, pairs)
+        return pair_probabilities(family, merged, pairs, pairs, covariates)
 
     return jax.vmap(one_draw)(batch, affinity)
 

@@ -50,8 +50,9 @@ def _replicate(rng: np.random.Generator, link: str, draw: Draw, like: Network) -
         pairs = np.concatenate([pairs[~is_noise], np.unique(pairs[is_noise], axis=0)])
         values = draw_bursts(rng, len(pairs), draw.packed.hyper["dispersion"])
     if like.outcome == "sign":
-        pairs = like.with_links(pairs).links
-        values = np.where(_tosses(rng, one.signs, pairs, like), 1, -1)
+        unsigned = like.with_links(pairs, np.ones(len(pairs)))
+        pairs, signs = unsigned.links, one.beside(unsigned).signs._replace(outcomes=None)
+        values = np.where(_tosses(rng, signs, pairs, like), 1, -1)
     return like.with_links(pairs, values)
 
 

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import jax
 import numpy as np
+from scipy import sparse
 
 from rocs_ppl.blockmodel.design import coefficient_sites
 from rocs_ppl.blockmodel.families import LOGISTIC, family_named
@@ -21,13 +22,15 @@ class Samples(NamedTuple):
     packed: Any
     """`Parameters` of NumPy arrays."""
     log_lik: np.ndarray
-    covariates: np.ndarray | None = None
+    covariates: Any = None
     """The network's, by covariate, row and column."""
     counts: Mapping[str, np.ndarray] = {}
     """By kind of proposal, then chain and draw: how many that sweep accepted and made."""
     outcomes: Any = None
     """Under reciprocity, what a pair's reverse is read from: row by column, 1 for a link or a
     positive sign, -1 for none or a negative one, and 0 if it is unknown."""
+    listed: Any = None
+    """If links have signs, row by column: 2 for a link, and 1 for an unknown pair."""
 
     @classmethod
     def of(cls, link: str, chains: Chains) -> "Samples":
@@ -51,12 +54,14 @@ class Samples(NamedTuple):
 
     def beside(self, network: Network) -> "Samples":
         """With what predictions need of the network."""
-        outcomes = None
+        outcomes = listed = None
         if network.outcome == "sign":
-            outcomes = network.sparse_adjacency(valued=True)
+            outcomes, unknown = network.sparse_adjacency(valued=True), network.unknown.T
+            listed = sparse.csr_array((np.ones(unknown.shape[1]), tuple(unknown)), network.shape)
+            listed += 2 * abs(outcomes)
         elif "reciprocity" in self.packed.hyper:
             outcomes = np.nan_to_num(2 * network.adjacency() - 1).astype(np.int8)
-        return self._replace(covariates=network.covariate_values, outcomes=outcomes)
+        return self._replace(covariates=network.covariate_values, outcomes=outcomes, listed=listed)
 
     @property
     def signs(self) -> "Samples":
@@ -108,6 +113,8 @@ class Samples(NamedTuple):
 
     def covariates_at(self, rows: Any, columns: Any) -> np.ndarray | None:
         """The covariates of the pairs that these positions broadcast to."""
+        if "mutual" in self.packed.hyper:
+            return self.listed[columns, rows][None] - 1
         return None if self.covariates is None else self.covariates[:, rows, columns]
 
     def coefficients(self) -> np.ndarray:

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 _LINKS = 20
 _CLUSTERS = 40
 _NAMES = 8
+_VALUES = {"count": " Darker is a larger count.", "sign": " Negative links are red."}
 
 
 def write_report(
@@ -41,6 +42,7 @@ def write_report(
     lines = wording.paragraphs(fit.record, fit.link, repr(fit.network), fit.summary())
     body = [markup.paragraphs(lines), _matrix(fit, sides)]
     body += map(_clusters, sides, by_side(fit.cluster_table()), nouns)
+    body += [_factions(fit)] if fit.network.outcome == "sign" else []
     body += _links(fit.top_links(_LINKS) if links is None else links), _chains(fit)
     write_page(title, body, path)
 
@@ -50,6 +52,7 @@ def _matrix(fit: "Fit", sides: list[Arrangement]) -> str:
         "Links are dark. A node in several clusters is drawn with the one whose members link most "
         "like it, and nodes that look like noise come last, on grey."
     )
+    note += _VALUES.get(fit.network.outcome, "")
     note += " Unknown pairs are orange." * bool(len(fit.network.unknown))
     picture = drawings.adjacency(fit.network, sides[0], sides[-1])
     return section("The network, ordered by cluster", note, picture)
@@ -59,10 +62,12 @@ def _clusters(side: Arrangement, described: pd.DataFrame, noun: str) -> str:
     heading, count = f"Clusters of {noun}", len(side.cluster_order)
     if not count:
         return section(heading, "None holds across the draws.", _noise(side))
+    means = [name for name in ("mean_inside", "mean_outside") if name in described]
     rows = [
         (
             f"{row.Index}{' (tentative)' * bool(row.tentative)}",
             *row[1:5],
+            *(getattr(row, name) for name in means),
             "" if pd.isna(row.nested_in) else str(row.nested_in),
             ", ".join(map(str, row.leading_members)),
         )
@@ -78,6 +83,7 @@ def _clusters(side: Arrangement, described: pd.DataFrame, noun: str) -> str:
         "density inside",
         "outside",
         "stability",
+        *("value inside", "outside")[: len(means)],
         "within",
         "leading members",
     ]
@@ -85,6 +91,15 @@ def _clusters(side: Arrangement, described: pd.DataFrame, noun: str) -> str:
     rest = [f"These are the {_CLUSTERS} largest of {count:,}."] * (count > _CLUSTERS)
     picture = drawings.memberships(side)
     return section(heading, note, picture, table, markup.paragraphs(rest), _noise(side))
+
+
+def _factions(fit: "Fit") -> str:
+    found = pd.concat(by_side(fit.factions()))
+    rows = [(str(k), len(x), _names(x)) for k, x in found.groupby(found).groups.items()]
+    note = "Clusters that side with each other, and the nodes whose links favour them."
+    return section(
+        "Factions", note, markup.table(["faction", "nodes", "such as"], rows[:_CLUSTERS])
+    )
 
 
 def _noise(side: Arrangement) -> str:

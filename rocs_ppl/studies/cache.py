@@ -43,16 +43,18 @@ class RunCache:
         """Return the run's outcome, if it has finished before."""
         try:
             with (self._folder / f"{key}.npz").open("rb") as file, np.load(file) as saved:
-                return Outcome(saved["scores"], **json.loads(saved["details"].item()))
+                arrays = dict(saved)
+                return Outcome(**json.loads(arrays.pop("details").item()), **arrays)
         except (OSError, EOFError, ValueError, KeyError, zipfile.BadZipFile):  # absent or damaged
             return None
 
     def save(self, key: str, outcome: Outcome) -> None:
         """File an outcome, whole or not at all. A full disk is no reason to end the study."""
-        details = {name: value for name, value in vars(outcome).items() if name != "scores"}
+        arrays: Any = {k: x for k, x in vars(outcome).items() if isinstance(x, np.ndarray)}
+        details = {name: value for name, value in vars(outcome).items() if name not in arrays}
         try:
             with atomic_buffer(self._folder / f"{key}.npz") as file:
-                np.savez(file, scores=outcome.scores, details=json.dumps(details))
+                np.savez(file, details=json.dumps(details), **arrays)
         except OSError as error:
             message = f"Cannot keep finished runs in {self._folder}: {error.strerror or error}."
             warnings.warn(f"{message} The study goes on.", stacklevel=3)
@@ -75,7 +77,7 @@ def hash_split(split: Split) -> str:
     train = split.train
     names = repr((train.rows.names, train.columns.names))
     arrays = train.links, train.unknown, train.similarities, split.rows, split.columns
-    return _hash((train.kind, names, arrays, train.covariates, train.values))
+    return _hash((train.kind, names, arrays, train.covariates, train.values, train.outcome))
 
 
 def _identity(thing: Any) -> Any:

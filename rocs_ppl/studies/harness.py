@@ -15,7 +15,7 @@ from rocs_ppl.arguments import check_count
 from rocs_ppl.data.network import Network, as_network
 from rocs_ppl.studies.cache import RunCache, hash_split
 from rocs_ppl.studies.holdouts import GivenPairs, Holdout, RandomPairs, Split
-from rocs_ppl.studies.metrics import METRICS, PROBABILITY_METRICS
+from rocs_ppl.studies.metrics import METRICS, PROBABILITY_METRICS, VALUE_METRICS, value_metric
 from rocs_ppl.studies.runs import Method, Outcome, Run, derive_seed, options_for
 from rocs_ppl.studies.study import Study
 from rocs_ppl.studies.workers import run_all
@@ -80,6 +80,7 @@ def evaluate(
     -------
     Study
         A DataFrame with a row a run, and the methods ``summary``, ``table`` and ``differences``.
+        If links have values, ``rank_correlation`` or ``sign_auc`` scores ``predict_value``.
         A run that raised has its message in ``failure`` and no metrics, and causes a warning.
     """
     named, fit_options = _name_methods(methods), dict(fit_options or {})
@@ -87,8 +88,8 @@ def evaluate(
     _check_methods(named, fit_options)
     _check_settings(holdout, repeats, seed, k, executor)
     store = None if cache is None else RunCache(cache)
-    tasks = []
-    for repeat, fold, split in _splits(as_network(network), holdout, repeats, seed):
+    tasks, network = [], as_network(network)
+    for repeat, fold, split in _splits(network, holdout, repeats, seed):
         pairs, split_hash = split.pairs, hash_split(split) if store else ""
         for name, method in named.items():
             options = options_for(method, derive_seed(seed + repeat, fold), **fit_options)
@@ -108,7 +109,7 @@ def evaluate(
             if store and isinstance(result, Outcome):
                 store.save(waiting[index].key, result)
             bar.update()
-    return _tabulate(tasks, k)
+    return _tabulate(tasks, network, k)
 
 
 def _name_methods(methods: Any) -> dict[str, Method]:
@@ -163,7 +164,7 @@ def _splits(
             yield repeat, fold, split
 
 
-def _tabulate(tasks: list[_Task], k: int | None) -> Study:
+def _tabulate(tasks: list[_Task], network: Network, k: int | None) -> Study:
     rows = []
     for task in tasks:
         labels, result = task.split.labels, task.result
@@ -174,6 +175,9 @@ def _tabulate(tasks: list[_Task], k: int | None) -> Study:
         else:
             row = dict.fromkeys((*METRICS, "seconds"), np.nan)
             failure = f"{type(result).__name__}: {result}"
+        if name := VALUE_METRICS.get(network.outcome):
+            values = network.values_at(task.split.rows, task.split.columns)
+            row[name] = value_metric(network.outcome, values, getattr(result, "means", None))
         sizes = {
             "test_pairs": len(labels),
             "test_links": int(labels.sum()),

@@ -1,11 +1,13 @@
 """Scores of predictions on held-out pairs."""
 
 import numpy as np
+import pandas as pd
 from scipy.special import digamma
 from sklearn import metrics
 
 PROBABILITY_METRICS = ("error_rate", "log_loss", "brier")
 METRICS = ("auc", "average_precision", "precision_at_k", "hits_at_k", "mrr", *PROBABILITY_METRICS)
+VALUE_METRICS = {"count": "rank_correlation", "sign": "sign_auc"}
 _HITS = 10
 
 
@@ -62,6 +64,16 @@ def link_metrics(
         result["log_loss"] = metrics.log_loss(labels, scores, labels=[False, True], **weighted)
         result["brier"] = metrics.mean_squared_error(labels, scores, **weighted)
     return {name: float(value) for name, value in result.items()}
+
+
+def value_metric(outcome: str, values: np.ndarray, means: np.ndarray | None) -> float:
+    """Spearman's correlation over all pairs' counts, or the AUC of the links' signs."""
+    is_scored = (values != 0) | (outcome == "count")
+    if means is None or len(np.unique(values[is_scored])) < 2:
+        return np.nan
+    if outcome == "sign":
+        return float(metrics.roc_auc_score(values[is_scored], means[is_scored]))
+    return float(pd.DataFrame([values, means]).T.corr("spearman").iloc[0, 1])
 
 
 def precision_at_k(labels: np.ndarray, scores: np.ndarray, k: int, weights: np.ndarray) -> float:

@@ -30,6 +30,8 @@ class Outcome:
     is_probability: bool
     seconds: float
     records: dict[str, Any]
+    means: np.ndarray | None = None
+    """If links have values, and the method predicts them."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,19 +52,28 @@ class Run:
         fit = method.fit(train, **self.options)
         if fit is None:
             raise TypeError("fit returned None. It must return an object with predict(pairs).")
-        scores = np.asarray(fit.predict(list(self.pairs)), dtype=float)
+        scores, has_values = self._ask(fit, "predict"), train.values is not None
+        means = (
+            self._ask(fit, "predict_value")
+            if has_values and hasattr(fit, "predict_value")
+            else None
+        )
         seconds = time.perf_counter() - start
-        if scores.shape != (len(self.pairs),):
-            raise ValueError(
-                f"predict returned shape {scores.shape} for {len(self.pairs)} pairs. "
-                "It must return one number a pair."
-            )
-        if not np.isfinite(scores).all():
-            raise ValueError("predict returned NaN or infinite values.")
         records = dict(self.record(fit)) if self.record else {}
         # Through JSON, so that a fresh run gives what a cached one does.
         records = json.loads(json.dumps(records, default=_plain_number))
-        return Outcome(scores, getattr(fit, "is_probability", True), seconds, records)
+        return Outcome(scores, getattr(fit, "is_probability", True), seconds, records, means)
+
+    def _ask(self, fit: Any, call: str) -> np.ndarray:
+        found = np.asarray(getattr(fit, call)(list(self.pairs)), dtype=float)
+        if found.shape != (len(self.pairs),):
+            raise ValueError(
+                f"{call} returned shape {found.shape} for {len(self.pairs)} pairs. "
+                "It must return one number a pair."
+            )
+        if not np.isfinite(found).all():
+            raise ValueError(f"{call} returned NaN or infinite values.")
+        return found
 
 
 def _plain_number(value: Any) -> Any:

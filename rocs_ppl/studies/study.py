@@ -10,9 +10,8 @@ import pandas as pd
 from scipy.special import stdtrit
 
 from rocs_ppl.arguments import check_fraction
-from rocs_ppl.studies.metrics import METRICS
+from rocs_ppl.studies.metrics import METRICS, VALUE_METRICS
 
-_MEASURES = (*METRICS, "seconds")
 # An underscore inside a word is plain text already.
 _MARKDOWN = re.compile(r"[\\|*`\[\]~$]|(?<![^\W_])_|_(?![^\W_])")
 
@@ -44,12 +43,17 @@ class Study(pd.DataFrame):
     def _constructor(self) -> type["Study"]:
         return Study
 
-    def summary(self, metrics: Sequence[str] = _MEASURES) -> pd.DataFrame:
+    @property
+    def _metrics(self) -> list[str]:
+        return [*METRICS, *(name for name in VALUE_METRICS.values() if name in self)]
+
+    def summary(self, metrics: Sequence[str] | None = None) -> pd.DataFrame:
         """Return the ``mean``, ``sd`` and ``count`` of each metric over each method's runs."""
+        metrics = [*self._metrics, "seconds"] if metrics is None else metrics
         by_method = pd.DataFrame(self).groupby("method", sort=False)[list(metrics)]
         return by_method.agg(["mean", "std", "count"]).rename(columns={"std": "sd"}, level=1)
 
-    def table(self, metrics: Sequence[str] = _MEASURES, digits: int = 3) -> pd.DataFrame:
+    def table(self, metrics: Sequence[str] | None = None, digits: int = 3) -> pd.DataFrame:
         """Return "mean ± sd" as text, for ``to_markdown`` or ``to_latex``.
 
         A cell that lacks some of its method's runs says how many it stands on.
@@ -65,14 +69,14 @@ class Study(pd.DataFrame):
 
         cells = {
             metric: [cell(*row) for row in summary[metric].itertuples(index=False)]
-            for metric in metrics
+            for metric in summary.columns.unique(0)
         }
         return _TextTable(cells, index=summary.index)
 
     def differences(
         self,
         reference: Hashable | None = None,
-        metrics: Sequence[str] = METRICS,
+        metrics: Sequence[str] | None = None,
         level: float = 0.95,
     ) -> pd.DataFrame:
         """Return each method minus the reference, paired by split, with a confidence interval.
@@ -84,7 +88,7 @@ class Study(pd.DataFrame):
         ----------
         reference : str, optional
             The method to subtract. By default, the first.
-        metrics : sequence of str
+        metrics : sequence of str, optional
         level : float
             The interval's coverage.
 
@@ -103,7 +107,7 @@ class Study(pd.DataFrame):
         overlap = base["test_links"].sum() / max(base["train_links"].sum(), 1)
         rows = []
         for name in (name for name in names if name != reference):
-            for metric in metrics:
+            for metric in self._metrics if metrics is None else metrics:
                 gaps = (runs.loc[runs["method"] == name, metric] - base[metric]).dropna()
                 if count := len(gaps):
                     spread = gaps.std() * np.sqrt(1 / count + overlap)

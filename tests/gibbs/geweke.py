@@ -28,16 +28,19 @@ def statistics(case, params, links):
     None depends on the number of slots.
     """
     counted = np.triu(case.known) if case.design.kind == "undirected" else case.known
-    found = _of_memberships(case.design, params) | _of_part(case, params, abs(links), counted)
+    found = _of_memberships(case.design, params)
+    found |= _of_part(case.design, params, abs(links), counted, case.covariates)
     if params.signs is not None:
-        signs = case._replace(design=case.design.signs), params.parts["sign_"], 1 * (links > 0)
-        found |= {f"sign {k}": x for k, x in _of_part(*signs, counted * (links != 0)).items()}
+        mutual = (
+            (case.known * (2 * abs(links) - 1)).T[None] if case.design.kind == "directed" else None
+        )
+        signs = case.design.signs, params.parts["sign_"], 1 * (links > 0), counted * (links != 0)
+        found |= {f"sign {name}": x for name, x in _of_part(*signs, mutual).items()}
     return {name: jnp.asarray(value, float) for name, value in found.items()}
 
 
-def _of_part(case, params, links, counted):
-    design = case.design
-    probabilities = block_probabilities(design.family, params, covariates=case.covariates)
+def _of_part(design, params, links, counted, covariates):
+    probabilities = block_probabilities(design.family, params, covariates=covariates)
     square = jnp.diag(params.weights) if design.diagonal else params.weights
     sources, targets = (params.sides[end].memberships.any(0) for end in (0, -1))
     used, is_free = sources[:, None] & targets, ~sources[:, None] & ~targets

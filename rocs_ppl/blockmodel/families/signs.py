@@ -1,7 +1,8 @@
 """A link by the Poisson link, whose sign follows a logistic blockmodel on the same clusters.
 
-That second model has a W of either sign, and an intercept, degree effects, a noise rate and a
-reciprocity of its own. It is `Design.signs`, and only the links are its data.
+That second model is `Design.signs`, and only the links are its data. It has its own W, of either
+sign, and its own intercept, degree effects and noise rate. If links have direction it also has
+reciprocity, and the covariate "mutual": 1 if the link is returned, -1 if not, 0 if that is unknown.
 """
 
 import numpyro.distributions as dist
@@ -18,8 +19,10 @@ class Signs(Poisson):
         return super().weak_priors() | {
             "sign_intercept": dist.Normal(0.0, 3.0),
             "sign_effect_scale": dist.Gamma(2.0, 2.0),
+            "sign_effect_tail": 4.0,
             "sign_within_mean": dist.Normal(2.0, 1.0),
             "sign_within_scale": dist.Gamma(8.0, 4.0),
             "sign_weight_scale": dist.Gamma(8.0, 6.0),
+            "sign_mutual": dist.Normal(0.0, 1.0),
             "sign_noise_rate": dist.Beta(1.0, 1.0),
         }

@@ -26,9 +26,11 @@ _MOST_FULL_SLOTS, _MOST_SPARSE_SLOTS = 96, 256
 _SMALL_NODES, _SMALL_SLOTS = 600, 64
 # Up to these slots, and nodes times slots, interactions cost communities little.
 _CHEAP_SLOTS, _CHEAP_MEMBERSHIPS = 128, 500_000
+# Negative links run between clusters, so beyond this share a diagonal W misses too much.
+_MANY_NEGATIVE = 0.2
 # Sweeps times links over all chains, and the memory for kept draws.
 _WORK, _DRAWS_BYTES = 5e7, 600_000_000
-_VALUE_COST = 2
+_VALUE_COST, _FULL_SIGNS_COST = 2, 4
 
 
 def plan(settings: Settings, network: Network, family: Family, similarities: list[Any]) -> Plan:
@@ -38,11 +40,13 @@ def plan(settings: Settings, network: Network, family: Family, similarities: lis
     adjacency = 1.0 * (signs > 0)
     kind, size, form = network.kind, memory.num_nodes(network), settings.interactions
     cross = (settings.is_sparse or kind == "bipartite") and blocks.links_cross(kind, adjacency)
-    is_matrix = cross if form == "auto" else form != "diagonal"
+    quarrels = adjacency.nnz < (1 - _MANY_NEGATIVE) * signs.nnz
+    is_matrix = cross or quarrels if form == "auto" else form != "diagonal"
     cells = _MOST_TABLED_MEMBERSHIPS if any(smoothed) or is_matrix else _MOST_MEMBERSHIPS
     most = capacity_for(min(cells / size / 1.4, size / 3 / _FILLED_SHARE))
     if is_matrix:
-        most = min(most, _MOST_SPARSE_SLOTS if settings.is_sparse else _MOST_FULL_SLOTS)
+        is_full = is_signed or not settings.is_sparse
+        most = min(most, _MOST_FULL_SLOTS if is_full else _MOST_SPARSE_SLOTS)
     if not (capacity := settings.max_clusters):
         found = blocks.count(kind, adjacency, cross, int(_FILLED_SHARE * most), 1)
         capacity = capacity_for(min(most, int(found / _FILLED_SHARE) + 12))
@@ -63,6 +67,7 @@ def plan(settings: Settings, network: Network, family: Family, similarities: lis
 
     # Chains keep to the mode they start near, so more chains predict better than longer ones.
     work = network.num_edges + len(network.unknown) / 4 + 1
+    work *= _FULL_SIGNS_COST if is_signed and not diagonal else 1
     num_chains = int(2 * np.clip(round(2000 / np.sqrt(work)), 2, 4))
     num_warmup = int(np.clip(30_000 / np.sqrt(work), 40, 300))
     draw_bytes = len(design.parts) * memory.draw_bytes(size, capacity, diagonal)

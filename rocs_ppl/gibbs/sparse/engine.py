@@ -86,7 +86,7 @@ class SparseEngine:
             values = xp.pad(values, (0, len(links) - len(values))).astype(jnp.result_type(float))
         signs = None
         if outcome == "sign":
-            signs, values = SignEngine.of(kind, size, links, values), None
+            signs, values = SignEngine.of(kind, size, links, values, unknown), None
         linked, share = by_role(links, values), 0.5 if kind == "undirected" else 1.0
         neighbours = linked[0] if kind == "undirected" else both_ways(links)
         lists = unknown, linked, by_role(unknown), neighbours

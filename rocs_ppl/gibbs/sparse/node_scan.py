@@ -20,9 +20,9 @@ from rocs_ppl.gibbs.move import Info
 from rocs_ppl.gibbs.sparse import nodes, proposals
 from rocs_ppl.gibbs.sparse.nodes import Nodes, Sums, column_sums
 from rocs_ppl.gibbs.sparse.odds import Odds, odds_of
-from rocs_ppl.gibbs.sparse.rows import Gains, Role, Workspace
+from rocs_ppl.gibbs.sparse.rows import Gains, Role, Spaces, Workspace
 from rocs_ppl.gibbs.sparse.sign_rows import SignRow
-from rocs_ppl.gibbs.sparse.visit import Node, Setting, Spaces, attempt, scored, toggled
+from rocs_ppl.gibbs.sparse.visit import Node, Setting, attempt, scored, toggled
 from rocs_ppl.gibbs.target import Target
 
 
@@ -89,7 +89,7 @@ class Scan:
         relevant = params.sides[self.side].relevant
         (sizes,) = column_sums(words[self.own], (jnp.ones_like(relevant),), self.capacity)
         memberships = bitsets.unpack(words, self.capacity).astype(float)
-        matrices = [weights for weights in self.weights if weights.ndim == 2]
+        matrices, has_signs = [x for x in self.weights if x.ndim == 2], params.signs is not None
         return State(
             words=words,
             activity=activity,
@@ -103,7 +103,7 @@ class Scan:
                 activity=tuple(long_sum(values) for values in activity),
                 num_relevant=tuple(jnp.sum(values > 0, dtype=float) for values in activity),
             ),
-            spaces=tuple(Workspace.empty(self.engine.max_degree) for _ in self.roles),
+            spaces=tuple(Workspace.empty(self.engine.max_degree, has_signs) for _ in self.roles),
             odds=odds_of(self.key, params, self.target, self.side),
             filled=jnp.array(False),
             counts=jnp.zeros((len(proposals.KINDS), 2)),
@@ -184,8 +184,10 @@ class Scan:
             page=jnp.zeros((), int),
             num_free=sums.num_free,
             log_density=jnp.zeros(()),
-            sign_log_lik=None if signs is None else signs.log_lik(words),
         )
+        if signs is not None:
+            spaces, log_lik = signs.opened(spaces, words)
+            bare = bare._replace(sign_log_lik=log_lik)
         current, spaces = bitsets.fold(
             words, lambda slot, both: toggled(*both, setting, slot, bare.page), (bare, spaces)
         )
@@ -195,7 +197,7 @@ class Scan:
         if (signs := self.params.signs) is None:
             return None
         by_role = dict(zip(self.roles, gains, strict=True))
-        own = signs.intercept, self.sign_effects, signs.hyper.get("reciprocity")
+        own = signs.intercept, self.sign_effects, signs.hyper
         return SignRow(node, self.engine.signs, by_role, *own, activity)
 
     def _close(self, index: Array, new: Node, state: State) -> State:

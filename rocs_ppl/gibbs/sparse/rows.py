@@ -6,7 +6,7 @@ Each link's b + u_n W v_m is held in a workspace, so a flip costs one pass over 
 """
 
 from collections.abc import Mapping
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import jax.numpy as jnp
 from jax import Array
@@ -25,17 +25,24 @@ class Workspace(NamedTuple):
     sums: Array
     """Two pages, for the current row and for a proposal. Each has the sums b + u_n W v_m and what
     rounding took from them, without which b would be lost beside a large weight."""
+    logits: Any
+    """If links have signs, two pages of their log-odds, in the order of `SignEngine.partners`."""
 
     @classmethod
-    def empty(cls, max_degree: int) -> "Workspace":
+    def empty(cls, max_degree: int, has_signs: bool) -> "Workspace":
         length = max_degree + CHUNK
-        return cls(jnp.zeros(length), jnp.zeros((2, 2, length)))
+        logits = jnp.zeros((2, length)) if has_signs else None
+        return cls(jnp.zeros(length), jnp.zeros((2, 2, length)), logits)
 
     def read(self, page: Array, chunk: Chunk) -> Array:
         return window(self.sums, (2, CHUNK), page, 0, chunk.offset)
 
     def written(self, page: Array | int, chunk: Chunk, sums: Array, errors: Array) -> "Workspace":
         return self._replace(sums=put(self.sums, jnp.stack([sums, errors]), page, 0, chunk.offset))
+
+
+Spaces = tuple[Workspace, ...]
+"""By role."""
 
 
 class Gains(NamedTuple):

@@ -1,14 +1,17 @@
 """The signs of the links, as the data of a logistic model."""
 
 from dataclasses import dataclass, field
+from itertools import permutations
 from typing import Any
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 from jax import Array
 
 from rocs_ppl import xla
 from rocs_ppl.blockmodel.design import Design
+from rocs_ppl.blockmodel.links import with_covariates
 from rocs_ppl.blockmodel.numerics import long_sum
 from rocs_ppl.blockmodel.parameters import Parameters
 from rocs_ppl.data.kinds import Kind
@@ -30,30 +33,45 @@ class SignEngine:
     """Zero for padding."""
     reverses: Array
     """By link, the row of the one that returns it, or else a row of padding."""
+    mutual: Array
+    """By link, that covariate."""
     partners: Partners
-    """The links in either direction, with values that `directions` reads."""
+    """The links in either direction, with values that `decoded` reads."""
     size: int = field(metadata={"static": True})
 
     @classmethod
-    def of(cls, kind: Kind, size: int, links: Any, signs: Any) -> "SignEngine":
+    def of(cls, kind: Kind, size: int, links: Any, signs: Any, unknown: Any) -> "SignEngine":
         xp = links.__array_namespace__()
-        keys, wanted = (links[:, end].astype(int) * (size + 1) + links[:, ~end] for end in (0, 1))
-        order = xp.argsort(keys)
-        found = order[xp.minimum(xp.searchsorted(keys[order], wanted), len(keys) - 1)]
-        reverses = xp.where(keys[found] == wanted, found, len(keys) - 1).astype(links.dtype)
-        forth, back = 3 * signs + signs[reverses], 3 * signs[reverses] + signs
-        values = xp.concatenate([forth, forth if kind == "undirected" else back])
+
+        def reverses_in(listed: Any) -> Any:
+            keys, wanted = (
+                x.astype(int) @ np.array([size + 1, 1]) for x in (listed, links[:, ::-1])
+            )
+            order = xp.argsort(keys)
+            found = order[xp.minimum(xp.searchsorted(keys[order], wanted), len(keys) - 1)]
+            return xp.where(keys[found] == wanted, found, len(keys) - 1).astype(links.dtype)
+
+        reverses, is_open = reverses_in(links), unknown[reverses_in(unknown), 0] < size
+        forth, back = (3 * x + y + is_open / 2 for x, y in permutations([signs, signs[reverses]]))
+        values = xp.concatenate([forth, forth if kind == "undirected" else back]).astype(
+            signs.dtype
+        )
         partners = Partners.of(xp.concatenate([links, links[:, ::-1]]), size, values)
-        return cls(links, signs, reverses, partners, size)
+        mutual = 2 * abs(signs[reverses]) - 1 + is_open
+        return cls(links, signs, reverses, mutual, partners, size)
 
     @staticmethod
-    def directions(values: Array) -> tuple[Array, Array]:
-        """The signs to a partner and from it, or 0. An undirected link counts as the first."""
-        outgoing = jnp.round(values / 3)
-        return outgoing, values - 3 * outgoing
+    def decoded(values: Array) -> tuple[Array, Array, Array]:
+        """The signs to a partner and from it, or 0, and `mutual`. An undirected link is the first."""
+        whole = jnp.floor(values)
+        outgoing = jnp.round(whole / 3)
+        incoming = whole - 3 * outgoing
+        return outgoing, incoming, 2 * (abs(outgoing * incoming) + values - whole) - 1
 
     def structure(self, params: Parameters, design: Design) -> "Links":
-        return Links(self, design, params, self._of_relevant(params), words=words_of(params))
+        covariates = self.mutual[None] if "mutual" in design.priors else None
+        outcomes = self._of_relevant(params)
+        return Links(self, design, params, outcomes, covariates, words=words_of(params))
 
     def structure_log_lik(self, params: Parameters, design: Design) -> Array:
         links = self.structure(params, design)
@@ -76,12 +94,13 @@ class Links(Outcomes):
 
     @property
     def num_steps(self) -> int:
-        return min(max(round(1500 / self.values.size**0.5), 3), 10)
+        return min(max(round(1500 / self.values.size**0.5 / self.params.weights.ndim), 3), 10)
 
     def predictors(self, moved: Parameters) -> Array:
         links, effects = self.engine.links, by_node(moved, moved.effects)
         own = sum(jnp.append(effects[end], 0.0)[links[:, end]] for end in (0, -1))
-        return moved.intercept + own + pairs.affinities(links, self.words, moved.weights)
+        sums = moved.intercept + own + pairs.affinities(links, self.words, moved.weights)
+        return with_covariates(sums, moved.hyper, self.covariates)
 
     def reverse(self, by_pair: Array) -> Array:
         return by_pair[self.engine.reverses]

@@ -14,12 +14,10 @@ from rocs_ppl.gibbs.indexing import get
 from rocs_ppl.gibbs.move import select
 from rocs_ppl.gibbs.sparse.odds import Odds
 from rocs_ppl.gibbs.sparse.proposals import Proposal
-from rocs_ppl.gibbs.sparse.rows import Role, Workspace
+from rocs_ppl.gibbs.sparse.rows import Role, Spaces
 from rocs_ppl.gibbs.sparse.sign_rows import SignRow
 
 _STRIDE = 3.5
-
-Spaces = tuple[Workspace, ...]
 
 
 class Node(NamedTuple):
@@ -118,7 +116,11 @@ def proposed(
     # No memberships could do better than to make every sign certain, and most fall short of that.
     log_ratio -= node.relevant * node.sign_log_lik
     contends = (proposal.num_slots > 0) & (least < log_ratio)
-    log_lik = xla.when(contends, lambda _: signs.log_lik(new.words), node.sign_log_lik)
+    spaces, log_lik = xla.when(
+        contends,
+        lambda both: signs.flipped(both[0], node.page, node.words, proposal),
+        (spaces, node.sign_log_lik),
+    )
     return new._replace(sign_log_lik=log_lik), spaces, log_ratio + new.relevant * log_lik
 
 

@@ -39,6 +39,15 @@ def levels(rng: np.random.Generator, graph: sparse.csr_array) -> list[np.ndarray
     return found
 
 
+def by_balance(rng: np.random.Generator, graph: sparse.csr_array, labels: np.ndarray) -> np.ndarray:
+    """Join a signed graph's groups, then move its nodes, wherever the net weight inside rises."""
+    labels = np.unique(labels, return_inverse=True)[1]
+    for _ in range(_NUM_PASSES):
+        coarse = _merged(graph, labels := _relabel(rng, graph, labels, 0.0))
+        labels = _agglomerate(rng, coarse, coarse, 0.0)[labels]
+    return labels
+
+
 def saving(graph: sparse.csr_array, labels: np.ndarray) -> float:
     """The nats that a rate for each group saves over degrees alone, less those the labels cost."""
     merged, total = _merged(graph, labels), max(graph.sum(), 1)
@@ -72,7 +81,7 @@ def _relabel(
         nodes = np.repeat(np.arange(size), np.diff(votes.indptr))
         volumes = np.bincount(labels, degrees)[votes.indices]
         volumes -= degrees[nodes] * (votes.indices == labels[nodes])
-        scores = votes.data - resolution / (degrees.sum() + 1) * degrees[nodes] * volumes
+        scores = votes.data - resolution / (abs(degrees).sum() + 1) * degrees[nodes] * volumes
         scores += 1e-6 * rng.random(len(scores))
         best = scores == np.maximum.reduceat(scores, votes.indptr[:-1])[nodes]
         wanted = labels.copy()

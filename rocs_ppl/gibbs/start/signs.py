@@ -11,19 +11,22 @@ _MOST_ITERATIONS = 30
 
 def fitted(
     design: Design, signs: sparse.csr_array, members: list[sparse.csr_array]
-) -> tuple[np.ndarray, list[np.ndarray], float]:
-    """Each block's log-odds, the effects by role, and the intercept.
+) -> tuple[np.ndarray, list[np.ndarray], dict[str, float]]:
+    """Each block's log-odds, the effects by role, and guesses at the scalars.
 
     ``members`` are node by block, for sources and targets.
     """
-    from scipy.optimize import minimize
+    from scipy.optimize import minimize  # slow to import, and only signs need it
 
     links = signs.tocoo()
     columns = [members[0][links.row].multiply(members[1][links.col])] + [
         design.has_effects * sparse.eye_array(size, format="csr")[nodes]
         for size, nodes in zip(signs.shape, links.coords, strict=True)
     ]
-    table = sparse.hstack([*columns, np.ones((links.nnz, 1))], "csr").multiply(links.data[:, None])
+    is_directed = design.kind == "directed" and links.nnz > 0
+    back = signs[links.col, links.row] if is_directed else 0 * links.data
+    shared = np.column_stack([np.ones(links.nnz), is_directed * (2 * abs(back) - 1)])
+    table = sparse.hstack([*columns, shared], "csr").multiply(links.data[:, None])
     scales = (abs(table).sum(0) / 8 + 1 / _PRIOR_VARIANCE) ** -0.5
     table = sparse.csr_array(table.multiply(scales))
 
@@ -33,5 +36,10 @@ def fitted(
 
     options = {"maxiter": _MOST_ITERATIONS}
     found = scales * minimize(loss, 0 * scales, jac=True, method="L-BFGS-B", options=options).x
-    blocks, *effects, intercept = np.split(found, np.cumsum([x.shape[1] for x in columns]))
-    return blocks, effects, intercept.item()
+    blocks, *effects, (intercept, mutual) = np.split(
+        found, np.cumsum([x.shape[1] for x in columns])
+    )
+    cells = [np.sum(back[back != 0] + links.data[back != 0] == x) + 2 for x in (2, -2, 0)]
+    guesses = {role.effect_scale: 2 * effects[0].std() + 0.3 for role in design.roles}
+    guesses |= {"reciprocity": np.log(cells[0] * cells[1] / (cells[2] / 2) ** 2), "mutual": mutual}
+    return blocks, effects, guesses | {"intercept": intercept, "noise_rate": 0.5}

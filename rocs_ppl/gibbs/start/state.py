@@ -6,7 +6,6 @@ from typing import Any
 import jax
 import numpy as np
 from scipy import sparse
-from scipy.special import expit
 
 from rocs_ppl.blockmodel.design import Design, coefficient_sites
 from rocs_ppl.blockmodel.parameters import Parameters, Side
@@ -122,10 +121,8 @@ class Starter:
 
     def _of_signs(self, entries: np.ndarray, by_block: list[sparse.csr_array]) -> _Part:
         design, weights = self.design, np.zeros((self.capacity,) * 2)
-        weights[*entries.T], effects, intercept = signs.fitted(design, self.adjacency, by_block)
+        weights[*entries.T], effects, guesses = signs.fitted(design, self.adjacency, by_block)
         weights = (weights + weights.T) / 2 if design.kind == "undirected" else weights
-        guesses = {role.effect_scale: effects[0].std() + 0.5 for role in design.roles}
-        guesses |= {"intercept": intercept, "noise_rate": expit(intercept).clip(0.05, 0.95)}
         return np.diag(weights) if design.diagonal else weights, effects, guesses
 
     def _part(self, design: Design, found: _Part) -> Any:
