@@ -11,6 +11,7 @@ from scipy import sparse
 
 from rocs_ppl.posterior.clusters import Estimate, estimate
 from rocs_ppl.posterior.columns import Columns
+from rocs_ppl.posterior.stability import compare_clusters
 from rocs_ppl.posterior.summary import Agreement, Structure
 
 
@@ -58,6 +59,10 @@ class ClusterResults:
         return by_side(
             pd.Series(side.relevance.mean(0), side.nodes, name="relevance") for side in self._sides
         )
+
+    @cached_property
+    def _cluster_stability(self) -> float:
+        return float(np.min([compare_clusters(x.columns, x.partners) for x in self._sides]))
 
     @cached_property
     def _sides(self) -> list[Clustering]:

@@ -38,7 +38,7 @@ from rocs_ppl.posterior.probabilities import pair_means
 from rocs_ppl.posterior.quantities import Quantities, monitor
 from rocs_ppl.posterior.record import Record
 from rocs_ppl.posterior.samples import Samples
-from rocs_ppl.posterior.stability import ENOUGH, Stability, compare, compare_clusters
+from rocs_ppl.posterior.stability import ENOUGH, Stability, compare
 from rocs_ppl.posterior.summary import Agreement, Summary, between_chain_error
 from rocs_ppl.posterior.visible import partners_of, visible
 
@@ -138,15 +138,13 @@ class Fit(ClusterResults):
         if interval is None:
             return predictive.means(self._pooled, *ends)
         check_fraction("interval", interval)
-        lower, upper = predictive.intervals(self._pooled, *ends, interval)
-        means = predictive.means(self._pooled, *ends)
-        return pd.DataFrame({"mean": means, "lower": lower, "upper": upper})
+        found = predictive.intervals(self._pooled, *ends, interval)
+        return predictive.with_interval(predictive.means(self._pooled, *ends), found)
 
     def log_predictive(self, pairs: Any, values: Any) -> np.ndarray:
         """The log posterior predictive probability of each pair's value, which is 0 for no link."""
-        ends, values = self._modelled(pairs), np.asarray(values, float)
-        if values.shape != ends[0].shape:
-            raise ValueError(f"{len(ends[0]):,} pairs need as many values, not {values.shape}.")
+        ends = self._modelled(pairs)
+        values = predictive.one_for_each(ends[0], values)
         least, most, words = _VALUES[self.network.outcome]
         if not np.all((least <= values) & (values <= most) & (values % 1 == 0)):
             raise ValueError(f"values must be {words}.")
@@ -398,10 +396,6 @@ class Fit(ClusterResults):
 
     def _compare_halves(self, with_links: bool) -> Stability:
         return compare(self._pooled, self.network, self._cluster_stability, with_links)
-
-    @cached_property
-    def _cluster_stability(self) -> float:
-        return float(np.min([compare_clusters(x.columns, x.partners) for x in self._sides]))
 
     @cached_property
     def _pooled_chains(self) -> np.ndarray:

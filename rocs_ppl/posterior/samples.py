@@ -124,8 +124,8 @@ class Samples(NamedTuple):
 
     def spread(self, count: int) -> list[Draw]:
         """So many draws, evenly spaced through all chains. Some repeat if there are too few."""
-        places = (2 * np.arange(count) + 1) * self.log_lik.size // (2 * count)
-        return [self.draw(*divmod(place, self.shape[1])) for place in places.tolist()]
+        places = evenly(count, self.log_lik.size).tolist()
+        return [self.draw(*divmod(place, self.shape[1])) for place in places]
 
     def memberships(self, side: int) -> list[Iterator[np.ndarray]]:
         """For each chain, its node-by-slot boolean matrices. Irrelevant nodes' rows are zero."""
@@ -153,3 +153,8 @@ class Samples(NamedTuple):
         """By chain and draw, the slots that have any member, on the fuller side."""
         used = [np.bitwise_or.reduce(side.memberships, axis=2) for side in self.packed.sides]
         return np.max([np.bitwise_count(bits).sum(-1) for bits in used], axis=0)
+
+
+def evenly(count: int, total: int) -> np.ndarray:
+    """So many evenly spaced places below ``total``."""
+    return (2 * np.arange(count) + 1) * total // (2 * count)

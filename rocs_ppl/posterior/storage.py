@@ -23,8 +23,8 @@ from rocs_ppl.gibbs.chain import ChainState
 from rocs_ppl.posterior.record import Record
 from rocs_ppl.posterior.samples import Samples
 
-FIT, PREDICTOR = "rocs_ppl fit", "rocs_ppl predictor"
-VERSIONS = {FIT: 2, PREDICTOR: 1}
+FIT, PREDICTOR, CUSTOM = "rocs_ppl fit", "rocs_ppl predictor", "rocs_ppl custom fit"
+VERSIONS = {FIT: 2, PREDICTOR: 1, CUSTOM: 1}
 
 _HDF5_SIGNATURE = b"\x89HDF\r\n\x1a\n"
 _MOST_COMPRESSION = 1100  # deflate reaches 1,032 to 1
@@ -47,13 +47,17 @@ def write(contents: Contents, path: str | os.PathLike[str]) -> None:
 
 
 @contextmanager
-def creating(path: str | os.PathLike[str], form: str, network: Network) -> Iterator[Any]:
-    """Give a file that holds the network, and replaces ``path`` if the block ends well."""
+def creating(
+    path: str | os.PathLike[str], form: str, network: Network | None = None
+) -> Iterator[Any]:
+    """Give a file that holds any network, and replaces ``path`` if the block ends well."""
     import h5netcdf
 
     with atomic_buffer(path) as buffer, h5netcdf.File(buffer, "w") as file:
-        file.attrs.update(format=form, format_version=VERSIONS[form], kind=network.kind)
-        _write_network(file.create_group("network"), network)
+        file.attrs.update(format=form, format_version=VERSIONS[form])
+        if network is not None:
+            file.attrs["kind"] = network.kind
+            _write_network(file.create_group("network"), network)
         yield file
 
 
@@ -134,12 +138,12 @@ def _write_network(group: Any, network: Network) -> None:
         put(group, _VALUES[network.outcome], network.values, ("link",))
     if network.covariates is not None:
         names, values, *moments = network.covariates
-        put(group, "covariate_names", np.frombuffer(json.dumps(names).encode(), np.uint8))
+        put_text(group, "covariate_names", json.dumps(names))
         put(group, "covariates", values, ("covariate", "row", "column"))
         put(group, "covariate_moments", moments, ("moment", "covariate"))
     sides = zip((network.rows, network.columns), network.similarities, strict=False)
     for side, (nodes, similarity) in enumerate(sides):
-        put(group, f"nodes_{side}", np.frombuffer(nodes.to_json().encode(), np.uint8))
+        put_text(group, f"nodes_{side}", nodes.to_json())
         if isinstance(similarity, np.ndarray):
             put(group, f"similarity_{side}", similarity, (f"node_{side}", f"other_node_{side}"))
         elif similarity is not None:
@@ -214,6 +218,10 @@ def put(group: Any, name: str, values: Any, axes: tuple[str, ...] = ()) -> None:
     variable = group.create_variable(name, axes[: values.ndim], data=stored, **options)
     if values.dtype == bool:
         variable.attrs["dtype"] = "bool"
+
+
+def put_text(group: Any, name: str, text: str) -> None:
+    put(group, name, np.frombuffer(text.encode(), np.uint8))
 
 
 def arrays_of(group: Any) -> dict[str, Any]:

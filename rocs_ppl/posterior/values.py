@@ -8,6 +8,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 import numpyro.distributions as dist
+import pandas as pd
 from jax import Array
 from scipy import special
 
@@ -97,6 +98,17 @@ def intervals(samples: Samples, rows: np.ndarray, columns: np.ndarray, mass: flo
     stride = -(-samples.log_lik.size // _MOST_INTERVAL_DRAWS)
     for part, outcome in _outcomes(samples, rows, columns, stride):
         found[:, part] = [_quantiles(outcome, tail) for tail in ((1 + mass) / 2, (1 - mass) / 2)]
+    return found
+
+
+def with_interval(means: np.ndarray, ends: np.ndarray) -> pd.DataFrame:
+    return pd.DataFrame({"mean": means, "lower": ends[0], "upper": ends[1]})
+
+
+def one_for_each(rows: np.ndarray, values: Any) -> np.ndarray:
+    """The values that a user gave for some pairs."""
+    if (found := np.asarray(values, float)).shape != rows.shape:
+        raise ValueError(f"{len(rows):,} pairs need as many values, not {found.shape}.")
     return found
 
 

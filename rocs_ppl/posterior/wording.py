@@ -7,7 +7,7 @@ import numpy as np
 
 from rocs_ppl.markup import counted
 from rocs_ppl.posterior.record import Record
-from rocs_ppl.posterior.stability import ENOUGH
+from rocs_ppl.posterior.stability import ENOUGH, Stability
 from rocs_ppl.posterior.summary import (
     LEAST_DRAWS,
     LEAST_ESS,
@@ -132,37 +132,48 @@ def _reliance(summary: Summary) -> list[str]:
             "Do not rely on this fit, although its chains give the same answer: plain disjoint "
             "groups explain the links better than any of them does."
         ]
-    clusters, top_links, coefficients, _ = summary.stability
+    return describe_stability(summary.stability, summary.is_stable)
+
+
+def describe_stability(stability: Stability, is_stable: bool) -> list[str]:
+    """A line on how far two halves of the chains agree, if there are two."""
+    clusters, top_links, coefficients, _ = stability
     if np.isnan(clusters):
         return []
     found = [f"the clusters at NMI {clusters:.2f}"]
-    tied = " (the others are all but tied with them)" * summary.stability.links_are_tied
+    tied = " (the others are all but tied with them)" * stability.links_are_tied
     found += [f"{top_links:.0%} of the top links{tied}"] * bool(np.isfinite(top_links))
     found += [f"{coefficients:.0%} of the coefficients' intervals"] * bool(
         np.isfinite(coefficients)
     )
-    verdict = "Stable" if summary.is_stable else "Partly stable"
+    verdict = "Stable" if is_stable else "Partly stable"
     if not (clusters >= ENOUGH / 2 or top_links >= ENOUGH / 2):
         verdict = "Not stable"
     return [f"{verdict}: two halves of the chains agree on {_list(found)}."]
 
 
 def _advice(summary: Summary, num_chains: int, record: Record) -> list[str]:
-    verdict, r_hat = summary.agreement.verdict, summary.agreement.r_hat
     if summary.misses_structure:
         return [
             "Next: fit the default model, with no limit on clusters, and compare train_log_lik."
         ]
-    if verdict in ("agree", "one chain"):
+    agreement = summary.agreement
+    if agreement.verdict == "few draws" and record.adds_chains:  # as a large network's are
+        agreement = agreement._replace(verdict="disagree")
+    longer = f"draw more with {_EXTEND}, or fit with target_rhat={MOST_RHAT} and a max_seconds"
+    return advice(agreement, summary.is_stable, num_chains, record.sweeps, longer)
+
+
+def advice(
+    agreement: Agreement, is_stable: bool, num_chains: int, sweeps: int, longer: str
+) -> list[str]:
+    """A line on what to do next, if anything. ``longer`` says how to lengthen the chains."""
+    if agreement.verdict in ("agree", "one chain"):
         return []
-    # A default fit of a large network keeps few draws on purpose.
-    keep_apart = verdict == "disagree" or (verdict == "few draws" and record.adds_chains)
-    if not keep_apart or r_hat <= MIXING_RHAT or record.sweeps < _LEAST_SWEEPS_TO_SETTLE:
-        return [
-            f"Next: draw more with {_EXTEND}, or fit with target_rhat={MOST_RHAT} and a "
-            "max_seconds. fit.diagnostics() lists every quantity."
-        ]
-    if summary.is_stable:
+    keep_apart = agreement.verdict == "disagree" and not agreement.r_hat <= MIXING_RHAT
+    if not keep_apart or sweeps < _LEAST_SWEEPS_TO_SETTLE:
+        return [f"Next: {longer}. fit.diagnostics() lists every quantity."]
+    if is_stable:
         return []
     return [
         f"Next: fit with num_chains={4 * num_chains}. Each chain keeps to one of many "

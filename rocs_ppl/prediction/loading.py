@@ -1,4 +1,4 @@
-"""Opening a saved fit or predictor."""
+"""Opening any saved result."""
 
 import os
 from typing import Any
@@ -8,12 +8,20 @@ from rocs_ppl.posterior.fit import Fit
 
 
 def load(path: str | os.PathLike[str]) -> Any:
-    """Read the `Fit` or `FittedPredictor` that was saved. Nothing is ever run or unpickled."""
-    return storage.read_with(path, {storage.FIT: _fit, storage.PREDICTOR: _predictor})
+    """Read a saved `Fit`, `FittedPredictor` or `CustomFit`. Nothing is ever run or unpickled."""
+    readers = {storage.FIT: _fit, storage.PREDICTOR: _predictor, storage.CUSTOM: _custom_fit}
+    return storage.read_with(path, readers)
 
 
 def _fit(file: Any) -> Fit:
     return Fit(*storage.read_contents(file))
+
+
+def _custom_fit(file: Any) -> Any:
+    from rocs_ppl.custom.storage import read
+    from rocs_ppl.custom.summary import CustomFit
+
+    return CustomFit.restored(read(file))
 
 
 def _predictor(file: Any) -> Any:
