@@ -1,7 +1,7 @@
 """How well chains from different starts agree, and how often each move is accepted.
 
 R-hat and effective draws are those of `Fit.diagnostics`; the link probabilities are summarised by
-their worst R-hat. ``--whole-clusters`` shows what each of those moves is worth, at any size.
+their worst R-hat.
 """
 
 import argparse
@@ -14,7 +14,6 @@ import public_data
 from schedules import schedule
 
 import rocs_ppl as rp
-from rocs_ppl.gibbs.dense import whole_clusters
 
 BUILT_IN = {"karate": nx.karate_club_graph, "les_miserables": nx.les_miserables_graph}
 NETWORKS = [*BUILT_IN, "lazega_cowork_mutual", "lazega_friendship", "lazega_advice"]
@@ -37,25 +36,13 @@ def measure(network: rp.Network, sweeps: int | None, seed: int) -> dict:
     } | {name: x[..., 0].sum() / x[..., 1].sum() for name, x in fit.samples.counts.items()}
 
 
-def use_only(moves: str) -> None:
-    """One kind alone takes the other's turns too, so both acceptances are then its own."""
-    whole_clusters.MOST_NODES = 0 if moves == "none" else 600
-    if moves == "births":
-        whole_clusters._split_or_merge = whole_clusters._birth_or_death
-    elif moves == "splits":
-        whole_clusters._birth_or_death = whole_clusters._split_or_merge
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, required=True, help="the public datasets")
     parser.add_argument("--networks", nargs="+", default=NETWORKS)
     parser.add_argument("--sweeps", type=int, help="for each of four chains, half in warm-up")
     parser.add_argument("--seeds", nargs="+", type=int, default=[0])
-    parser.add_argument("--whole-clusters", choices=["none", "births", "splits", "both"])
     args = parser.parse_args()
-    if args.whole_clusters:
-        use_only(args.whole_clusters)
     rows = []
     for name in args.networks:
         network = BUILT_IN[name]() if name in BUILT_IN else public_data.load(args.data, name)

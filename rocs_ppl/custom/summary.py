@@ -122,7 +122,7 @@ class CustomFit(ClusterResults):
         return special.logsumexp(log_liks, axis=0) - np.log(len(log_liks))
 
     def posterior_predictive(self, num_networks: int | None = None, seed: int = 0) -> Predictive:
-        """As `Fit.posterior_predictive`. A real value is a link if it is above the data's median."""
+        """As `Fit.posterior_predictive`. A real value is a link if it is above the median."""
         observed = self._observed
         draws = evenly(how_many(num_networks, observed.network), observed.num_draws)
         return Predictive(observed.network, observed.replicates(draws, seed))
@@ -138,7 +138,7 @@ class CustomFit(ClusterResults):
         storage.write(self._contents, path)
 
     def with_model(self, model: Callable[..., Any], *args: Any, **kwargs: Any) -> "CustomFit":
-        """This fit with its model and the arguments of its run, which a loaded one needs to predict."""
+        """This fit with its model and its run's arguments, which a loaded one needs to predict."""
         fit = copy.copy(self)
         fit._model = partial(model, *args, **kwargs)
         vars(fit).pop("_observed", None)

@@ -12,7 +12,6 @@ from typing import Any
 import jax
 import numpy as np
 from joblib.externals.loky import get_reusable_executor
-from tqdm.auto import tqdm
 
 from rocs_ppl.data.interrupts import interrupts_deferred, sigterm_as_interrupt
 from rocs_ppl.data.network import Network
@@ -30,6 +29,8 @@ from rocs_ppl.gibbs.runner import Run, rounds
 from rocs_ppl.posterior.fit import Fit
 from rocs_ppl.posterior.record import Ending, Record
 from rocs_ppl.posterior.summary import LEAST_DRAWS
+from rocs_ppl.posterior.wording import TOO_SHORT
+from rocs_ppl.progress import progress_bar
 
 # As chains lengthen, draws are thinned to stay within these, over all chains.
 _MOST_DRAWS = 2000
@@ -86,6 +87,8 @@ def sample(
             stacklevel=3,
         )
     fit = sampling.fit(ending)
+    if fit.record.ran_too_short and controls.checkpoint is None:  # with one, it is one slice
+        warnings.warn(TOO_SHORT, ConvergenceWarning, stacklevel=3)
     with interrupts_deferred():
         checkpoint.save(fit)
     return fit
@@ -112,8 +115,8 @@ class _Sampling:
         if record.adds_chains:  # compiling leaves a core idle
             affordable = record.budget // (planned["num_warmup"] + self.length)
             self.starts.prepare(range(len(self.run.states), min(affordable, _MOST_EARLY_STARTS)))
-        style = {"unit": " sweeps", "leave": False, "disable": not controls.progress}
-        self.bar = tqdm(desc="Compiling", initial=self.run.sweeps * len(self.run.states), **style)
+        done = self.run.sweeps * len(self.run.states)
+        self.bar = progress_bar(controls.progress, desc="Compiling", initial=done, unit=" sweeps")
 
     def finish(self) -> Ending:
         if self.record.target_rhat is not None:

@@ -4,6 +4,8 @@ from typing import Literal, NamedTuple
 
 Ending = Literal["finished", "interrupted", "out of time", "target missed", "running"]
 
+_USABLE = {"num_warmup": 30, "num_samples": 10}
+
 
 class Record(NamedTuple):
     """The model, the schedule and how the run ended, in values that JSON can hold."""
@@ -33,6 +35,13 @@ class Record(NamedTuple):
     """The chains, and the multiple of the planned sampling, that it last worked towards."""
     stuck_chains: list[int] | None = None
     """Those that results leave out. It is kept here so that a saved fit's results never change."""
+
+    @property
+    def ran_too_short(self) -> bool:
+        """Whether a time limit left too little of the plan for results to mean anything."""
+        made = {"num_warmup": self.num_warmup, "num_samples": self.num_samples}
+        is_short = any(made[k] < min(self.planned[k], least) for k, least in _USABLE.items())
+        return is_short and self.ending == "out of time"
 
     @property
     def num_samples(self) -> int:

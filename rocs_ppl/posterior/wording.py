@@ -21,6 +21,10 @@ from rocs_ppl.posterior.summary import (
 _MOST_LISTED = 12
 _LEAST_SWEEPS_TO_SETTLE = 60  # fewer than in any default fit
 _EXTEND = "model.extend(fit)"
+TOO_SHORT = (
+    "max_seconds was too short for a usable fit, so do not rely on its results. Allow more time; "
+    "compiling alone takes several seconds."
+)
 _ENDINGS = {
     "interrupted": "Sampling was interrupted.",
     "out of time": "Sampling was cut to fit max_seconds.",
@@ -39,6 +43,8 @@ def paragraphs(record: Record, link: str, network: str, summary: Summary) -> lis
             "These are not posterior draws: the fit holds only the state at which each chain "
             f"stopped, so do not rely on its results. {_EXTEND} goes on from there.",
         ]
+    if record.ran_too_short:
+        return [head, _schedule(record, chains), TOO_SHORT]
     lines = [head, *_reliance(summary)]
     nouns = ["node"] if len(summary.sides) == 1 else ["row node", "column node"]
     for side, noun in zip(summary.sides, nouns, strict=True):

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from tqdm.auto import tqdm
 
 from rocs_ppl.arguments import check_count, check_fraction
 from rocs_ppl.data.network import Network, as_network
@@ -12,6 +11,7 @@ from rocs_ppl.fitting.rocs import ROCS
 from rocs_ppl.posterior.fit import Fit
 from rocs_ppl.prediction.blend import Blend, learn_weight
 from rocs_ppl.prediction.fitted import FittedPredictor
+from rocs_ppl.progress import progress_bar
 from rocs_ppl.stacking.chances import Chances
 from rocs_ppl.stacking.stack import Stack
 
@@ -50,7 +50,7 @@ class LinkPredictor:
         Chances.check(stack.graph, self.undiscovered)
         rehearsals = stack.rehearsals(for_new=False)
         fold, trial = next(rehearsals)
-        bar = tqdm(rehearsals, "Hiding links", unit=" folds", leave=False, disable=not progress)
+        bar = progress_bar(progress, rehearsals, desc="Hiding links", unit=" folds")
         parts = [trial, *(examples for _, examples in bar)]
         stack.learners[False] = stack.learn(parts)
         if stack.graph.is_new(0).any() or stack.graph.is_new(-1).any():

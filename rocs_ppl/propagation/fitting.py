@@ -21,6 +21,7 @@ _LITTLE_REVISED = 0.1
 _FAINT_SLOPE = 0.2
 _SWEEPS_ON_LABELLED_DEGREES = 3
 _UNDAMPED_SWEEPS, _DAMPING = 5, (0.25, 0.8)
+_UNDONE, _SWINGING_DAMPING = 0.7, 0.6
 _MISFIT_SWEEPS = (2, 6, 14)  # and the last: an estimate costs several sweeps of a small graph
 
 
@@ -34,16 +35,16 @@ def fit_classes(
     """
     model, beliefs, parameters = _start(evidence, seeds, scores, misfit or 0)
     messages, components = evidence.messages(seeds), model.components
-    last_change, damping, climbing, choices = 0.0, 0.0, True, []
+    last_change, damping, climbing, samples = 0.0, 0.0, True, []
     for sweeps in range(1, _MAX_SWEEPS + 1):
-        if sweeps > _UNDAMPED_SWEEPS:  # two sides that link mostly across swap classes each sweep
+        if sweeps > _UNDAMPED_SWEEPS:
             damping = max(damping, np.clip(last_change, *_DAMPING))
         from_edges = messages.sweep(beliefs, parameters.coupling, damping)
         before, (beliefs, logs) = beliefs, model.posterior(from_edges, parameters)
         weights, slopes = messages.slopes(beliefs)
         likelihood = -np.log1p(-slopes).sum() / max(len(slopes), 1)
-        choices.append(beliefs[:, :: len(beliefs.T) // _SAMPLED_NODES + 1].argmax(axis=0))
-        revised = float(np.mean(choices[0] != choices[-1]))
+        samples.append(beliefs[:, :: len(beliefs.T) // _SAMPLED_NODES + 1].copy())
+        revised = float(np.mean(samples[0].argmax(axis=0) != samples[-1].argmax(axis=0)))
         fitted = Posterior(evidence, model, parameters, beliefs, logs, likelihood, revised)
 
         change = components.sums(abs(beliefs - before)).sum() / 2 / components.sizes.sum()
@@ -54,6 +55,9 @@ def fit_classes(
             parameters = parameters._replace(misfit=misfit_of(fitted))
         if done:
             break
+        if _swings(samples):  # which would pass for strong edges, and send the shares astray
+            damping, last_change = max(damping, _SWINGING_DAMPING), change
+            continue
         improved = model.improved(parameters, beliefs, weights, slopes)
         if sweeps < _SWEEPS_ON_LABELLED_DEGREES:  # rough beliefs would blur the classes' degrees
             improved = improved._replace(mean_degrees=parameters.mean_degrees)
@@ -62,6 +66,14 @@ def fit_classes(
         climbing = faint and (improved.coupling.odds > 1.05 * parameters.coupling.odds).any()
         parameters, last_change = improved, change
     return replace(fitted, parameters=parameters)
+
+
+def _swings(beliefs: list[np.ndarray]) -> bool:
+    """Whether the last sweep undid the one before, as where two sides link mostly across."""
+    if len(beliefs) < 3:
+        return False
+    earlier, later = np.diff(beliefs[-3:], axis=0)
+    return bool(np.vdot(earlier, later) < -_UNDONE * np.vdot(earlier, earlier))
 
 
 def held_out_beliefs(

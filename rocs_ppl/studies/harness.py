@@ -9,10 +9,10 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from tqdm.auto import tqdm
 
 from rocs_ppl.arguments import check_count
 from rocs_ppl.data.network import Network, as_network
+from rocs_ppl.progress import progress_bar
 from rocs_ppl.studies.cache import RunCache, hash_split
 from rocs_ppl.studies.holdouts import GivenPairs, Holdout, RandomPairs, Split
 from rocs_ppl.studies.metrics import METRICS, PROBABILITY_METRICS, VALUE_METRICS, value_metric
@@ -102,7 +102,7 @@ def evaluate(
 
     waiting = [task for task in tasks if task.result is None]
     finished = run_all([task.run for task in waiting], executor)
-    bar = tqdm(total=len(waiting), unit="run", disable=not (progress and waiting), leave=False)
+    bar = progress_bar(progress and waiting, total=len(waiting), unit="run")
     with closing(finished), bar:
         for index, result in finished:
             waiting[index].result = result

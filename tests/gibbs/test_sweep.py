@@ -6,7 +6,7 @@ import pytest
 
 import rocs_ppl as rp
 from rocs_ppl.gibbs import slots
-from rocs_ppl.gibbs.dense import node_scan, tallies, whole_clusters
+from rocs_ppl.gibbs.dense import node_scan, tallies
 from rocs_ppl.gibbs.move import Info
 from rocs_ppl.gibbs.sparse import pairs, rates
 from tests.gibbs import geweke
@@ -67,21 +67,6 @@ def test_the_slides_model_keeps_it_too():
 
 def only(move):
     return {"step": move, "num_rounds": 3}
-
-
-@pytest.mark.parametrize("bias", [0.0, 0.3])
-def test_whole_clusters_move_exactly_and_a_wrong_correction_is_caught(bias, monkeypatch):
-    """Alone, since the other moves of a sweep would soon undo what they did wrong."""
-
-    def biased(*arguments):
-        proposal, log_correction = exact(*arguments)
-        return proposal, log_correction + bias * (proposal.any(0).sum() - arguments[1].any(0).sum())
-
-    exact = whole_clusters._split_or_merge
-    monkeypatch.setattr(whole_clusters, "_split_or_merge", biased)
-    found = geweke.failures(Case.of("logistic", "undirected"), 10_000, step=whole_clusters.step)
-    assert "memberships never moved" not in found
-    assert any("never moved" not in name for name in found) == (bias > 0)
 
 
 def test_a_sampler_that_never_moves_is_caught():

@@ -110,6 +110,14 @@ def test_confidence_is_near_accuracy(blocks, sizes, each, across):
     assert accuracy > by_score - 0.02
 
 
+@pytest.mark.parametrize("each", [3, 10])
+def test_classes_that_repel_give_little_confidence_when_taken_as_alike(blocks, each):
+    matrix, classes = blocks((1000, 1000), degree=10, across=9)
+    labels = pd.Series(classes).groupby(classes).head(each)
+    accuracy, confidence = accuracy_and_confidence(rp.wvrn_mg(matrix, labels), classes)
+    assert confidence < accuracy + 0.2
+
+
 def test_classes_that_cut_across_tight_groups_are_not_trusted(blocks):
     matrix, groups = blocks((20,) * 40, degree=12, across=0.01)
     classes = np.where(np.arange(800) % 10 < 3, 1 - groups % 2, groups % 2)

@@ -11,7 +11,7 @@ from rocs_ppl.blockmodel import buffet
 from rocs_ppl.blockmodel.design import Design
 from rocs_ppl.blockmodel.parameters import Parameters
 from rocs_ppl.data.kinds import Kind
-from rocs_ppl.gibbs.dense import interactions, node_scan, order, tallies, whole_clusters
+from rocs_ppl.gibbs.dense import interactions, node_scan, order, tallies
 from rocs_ppl.gibbs.dense.cells import Cells
 from rocs_ppl.gibbs.dense.padding import by_side
 from rocs_ppl.gibbs.move import Move, scans, sometimes
@@ -50,8 +50,6 @@ class DenseEngine:
         found = scans(node_scan.step, order.step, self.similarities)
         if not design.is_sparse:
             return [*found, hamiltonian.step, centring.step]
-        if design.kind != "bipartite" and len(self.outcomes) <= whole_clusters.MOST_NODES:
-            found.append(whole_clusters.step)
         # Memberships are what mixes slowly, and these two would cost as much as their scan.
         return [
             *found,

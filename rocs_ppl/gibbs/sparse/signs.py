@@ -62,7 +62,7 @@ class SignEngine:
 
     @staticmethod
     def decoded(values: Array) -> tuple[Array, Array, Array]:
-        """The signs to a partner and from it, or 0, and `mutual`. An undirected link is the first."""
+        """The signs to a partner and from it, and `mutual`. An undirected link goes to it."""
         whole = jnp.floor(values)
         outgoing = jnp.round(whole / 3)
         incoming = whole - 3 * outgoing

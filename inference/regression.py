@@ -1,0 +1,71 @@
+"""Regression on pairs: the coverage of intervals, and the chains on Lazega's advice network.
+
+The simulated networks are not from the prior: they have fixed coefficients, three overlapping
+clusters, normal degree effects and reciprocity, and one term is confounded with a cluster.
+"""
+
+import argparse
+import time
+from pathlib import Path
+
+import jax
+import numpy as np
+import pandas as pd
+import public_data
+from scipy.special import expit
+
+import rocs_ppl as rp
+from rocs_ppl.blockmodel.reciprocity import Reciprocated
+
+SIZE, RECIPROCITY = 50, 1.5
+PLANTED = {"same:office": 1.0, "gap:age": -0.4, "sender:age": 0.3, "receiver:age": 0.0}
+LAWYERS = "same:office", "same:practice", "gap:seniority", "sender:status", "receiver:status"
+
+
+def simulated(seed: int) -> rp.Network:
+    rng = np.random.default_rng(seed)
+    members, age = rng.random((SIZE, 3)) < 0.3, rng.normal(size=SIZE)
+    office = np.where(members[:, 0] & (rng.random(SIZE) < 0.5), 0, rng.integers(3, size=SIZE))
+    terms = office[:, None] == office, abs(age[:, None] - age), age[:, None], age
+    senders, receivers = rng.normal(0, 0.5, (2, SIZE))
+    logits = -2.5 + 2.0 * members @ members.T + senders[:, None] + receivers
+    logits += sum(beta * term for beta, term in zip(PLANTED.values(), terms, strict=True))
+    pairs = Reciprocated(expit(logits), np.full(logits.shape, RECIPROCITY), None)
+    network = rp.Network(np.asarray(pairs.sample(jax.random.key(seed))), directed=True)
+    return network.with_terms(pd.DataFrame({"office": office, "age": age}), *PLANTED)
+
+
+def coverage(num_networks: int) -> pd.DataFrame:
+    """With short chains, so that many networks are affordable."""
+    rows = []
+    for seed in range(num_networks):
+        fit = rp.ROCS(reciprocity=True).fit(simulated(seed), 4, 250, 50, 4, seed, progress=False)
+        for name, truth in (PLANTED | {"reciprocity": RECIPROCITY}).items():
+            draws = fit.scalars()[f"coefficient of {name}" if name in PLANTED else name]
+            lower, upper = np.quantile(draws, [0.05, 0.95])
+            rows.append((name, truth, draws.mean(), draws.std(), lower <= truth <= upper))
+    table = pd.DataFrame(rows, columns=["term", "planted", "mean", "sd", "90% intervals cover"])
+    return table.groupby("term", sort=False).mean()
+
+
+def lawyers(folder: Path, seed: int, **options: int) -> pd.DataFrame:
+    table = pd.read_csv(folder / "lazega_advice" / "nodes.csv", dtype={"node": str})
+    network, began = public_data.load(folder, "lazega_advice"), time.process_time()
+    model = rp.ROCS(reciprocity=True)
+    fit = model.fit(network.with_terms(table, *LAWYERS), seed=seed, progress=False, **options)
+    print(fit, f"{time.process_time() - began:.0f} CPU seconds", sep="\n")
+    return fit.diagnostics().filter(regex="^(?!link_)", axis=0)
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("table", choices=("coverage", "lawyers"))
+    parser.add_argument("--data", type=Path, help="the public datasets")
+    parser.add_argument("--networks", type=int, default=100)
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--sweeps", type=int, help="of each of four chains (default: as fit)")
+    args = parser.parse_args()
+    schedule = {"num_samples": 500, "thinning": args.sweeps // 500} if args.sweeps else {}
+    is_simulated = args.table == "coverage"
+    found = coverage(args.networks) if is_simulated else lawyers(args.data, args.seed, **schedule)
+    print(found.to_markdown(floatfmt=".3f"))
