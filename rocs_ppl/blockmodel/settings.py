@@ -158,9 +158,9 @@ class Settings:
             "sign_noise_rate": self.relevance,
             "sign_effect_scale": self.degree_effects,
             "sign_effect_tail": self.degree_effects,
-            "sign_weight_scale": not diagonal,
-            "sign_within_mean": diagonal or kind != "bipartite",
-            "sign_within_scale": diagonal or kind != "bipartite",
+            "sign_weight_scale": not _signs_are_diagonal(diagonal, kind),
+            "sign_within_mean": _signs_are_diagonal(diagonal, kind),
+            "sign_within_scale": _signs_are_diagonal(diagonal, kind),
         }
         defaults = (
             family.sparse_priors(kind)
@@ -201,7 +201,8 @@ class Settings:
         for name, prior in self.priors(link, diagonal, kind).items():
             part, name = of_signs if name.startswith(SIGN) else of_links, name.removeprefix(SIGN)
             part |= dict.fromkeys(sites.get(name, [name]), prior)
-        signs = Design(of_signs, kind, LOGISTIC, None, diagonal) if of_signs else None
+        form = _signs_are_diagonal(diagonal, kind)
+        signs = Design(of_signs, kind, LOGISTIC, None, form) if of_signs else None
         return Design(of_links, kind, family_named(link), self.max_clusters, diagonal, signs)
 
     def __repr__(self) -> str:
@@ -246,6 +247,11 @@ class Settings:
 
     def _given(self, names: Iterable[str]) -> list[str]:
         return [name for name in names if getattr(self, name) is not None]
+
+
+def _signs_are_diagonal(diagonal: bool, kind: Kind) -> bool:
+    """Given weights between clusters, chains write one camp as the complement of the others."""
+    return diagonal or kind != "bipartite"
 
 
 def _check_prior(name: str, prior: Any) -> None:

@@ -71,8 +71,8 @@ class ROCS(Settings):
     sign_noise_rate
         The share of positive links among those of noise nodes.
     sign_within_mean, sign_within_scale, sign_weight_scale
-        The mean and the spread of what a shared cluster adds to those log-odds, and the spread of
-        what two different clusters add.
+        The mean and the spread of what a shared cluster adds to those log-odds; in a bipartite
+        network, the spread of what a row cluster and a column cluster add.
     """
 
     @classmethod

@@ -140,8 +140,9 @@ class Samples(NamedTuple):
 
     def acting(self, side: int) -> np.ndarray:
         """By chain, draw and slot, whether W ties it to a slot that has a relevant member."""
-        other = self.packed.sides[-1 - side]
-        weights = np.any([part.weights != 0 for part in self.packed.parts.values()], axis=0)
+        other, weights = self.packed.sides[-1 - side], self.packed.weights != 0
+        if self.packed.signs is not None:  # every slot bears on the signs
+            return np.ones(weights.shape[:3], bool)
         if weights.ndim == 3:
             return weights
         bits = np.bitwise_or.reduce(other.memberships, axis=2, where=other.relevant[..., None])

@@ -194,11 +194,19 @@ def test_another_fits_checkpoint_is_refused_and_kept(network, toy, tmp_path):
 
 def test_a_budget_shorter_than_the_warm_up_still_gives_draws(network, toy, slow_clock):
     schedule = SHORT | {"num_warmup": 1000, "num_samples": 20, "thinning": 5}
-    fit = rp.ROCS().fit(network, max_seconds=60, **schedule)
-    assert 55 <= slow_clock.now <= 62
-    assert 25 <= fit.record.num_warmup <= 35
+    fit = rp.ROCS().fit(network, max_seconds=80, **schedule)
+    assert 75 <= slow_clock.now <= 82
+    assert 35 <= fit.record.num_warmup <= 45
     assert 10 <= fit.record.num_samples == fit.samples.shape[1] <= 20
     assert "max_seconds" in str(fit)
+    assert "Taking part" in str(fit)
+
+
+def test_a_budget_too_short_to_use_says_so_and_reports_no_clusters(network, toy, slow_clock):
+    with pytest.warns(rp.ConvergenceWarning, match="too short for a usable fit"):
+        fit = rp.ROCS().fit(network, max_seconds=6, **SHORT | {"num_warmup": 1000})
+    assert "too short" in str(fit)
+    assert "Taking part" not in str(fit)
 
 
 def test_an_ample_budget_changes_nothing(network, toy, slow_clock):
@@ -253,7 +261,11 @@ def test_a_chain_that_runs_out_of_slots_gets_more(network, toy):
     assert fit.samples.shape == (2, 6)
 
 
-def test_the_progress_bar_shows_only_when_asked(network, toy, capsys):
+def test_the_progress_bar_shows_only_when_asked_and_on_a_terminal(
+    network, toy, capsys, monkeypatch
+):
+    rp.ROCS().fit(network, **SHORT | {"progress": True})
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
     rp.ROCS().fit(network, **SHORT)
     assert capsys.readouterr() == ("", "")
     rp.ROCS().fit(network, **SHORT | {"progress": True})

@@ -67,7 +67,10 @@ def test_a_pair_with_both_signs_is_refused_with_advice_that_works():
 
 def test_the_camps_come_back(fit):
     assert pd.crosstab(fit.factions(), CAMPS).to_numpy().max(1).tolist() == [20, 20, 20]
-    table = fit.cluster_table().head(3)
+    assert (
+        rp.best_match_f1(fit.clusters(), [set(np.flatnonzero(k == CAMPS)) for k in range(3)]) > 0.95
+    )
+    table = fit.cluster_table()
     assert (table["mean_inside"] > 0.6).all()
     assert (table["mean_outside"] < -0.6).all()
     assert (np.diag(fit.interactions("sign"))[:3] > 2).all()

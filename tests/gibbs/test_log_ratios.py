@@ -49,7 +49,7 @@ def sparse_flips(params, target, side):
         (sparse_flips, Case.of("poisson", "bipartite", **MILD_SPARSE), 1),
         (dense_flip, Case.of("logistic", "directed", reciprocity=True, **MILD_SPARSE), 0),
         (sparse_flips, Case.of("signed", "directed", **MILD_SPARSE, **MILD_SIGNS), 0),
-        (sparse_flips, Case.of("signed", "undirected", **MILD_SPARSE, **MILD_SIGNS), 0),
+        (sparse_flips, Case.of("signed", "bipartite", **MILD_SPARSE, **MILD_SIGNS), 1),
         (sparse_flips, Case.of("negative binomial", "directed", **MILD_SPARSE), 0),
     ],
 )

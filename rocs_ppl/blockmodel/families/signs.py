@@ -1,8 +1,9 @@
 """A link by the Poisson link, whose sign follows a logistic blockmodel on the same clusters.
 
-That second model is `Design.signs`, and only the links are its data. It has its own W, of either
-sign, and its own intercept, degree effects and noise rate. If links have direction it also has
-reciprocity, and the covariate "mutual": 1 if the link is returned, -1 if not, 0 if that is unknown.
+That second model is `Design.signs`, and only the links are its data. It has its own intercept,
+degree effects, noise rate and W, which is diagonal unless the network is bipartite. If links have
+direction it also has reciprocity, and the covariate "mutual": 1 if the link is returned, -1 if
+not, and 0 if that is unknown.
 """
 
 import numpyro.distributions as dist

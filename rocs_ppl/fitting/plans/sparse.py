@@ -30,7 +30,7 @@ _CHEAP_SLOTS, _CHEAP_MEMBERSHIPS = 128, 500_000
 _MANY_NEGATIVE = 0.2
 # Sweeps times links over all chains, and the memory for kept draws.
 _WORK, _DRAWS_BYTES = 5e7, 600_000_000
-_VALUE_COST, _FULL_SIGNS_COST = 2, 4
+_VALUE_COST, _SIGNED_MATRIX_COST = 2, 4
 
 
 def plan(settings: Settings, network: Network, family: Family, similarities: list[Any]) -> Plan:
@@ -45,8 +45,8 @@ def plan(settings: Settings, network: Network, family: Family, similarities: lis
     cells = _MOST_TABLED_MEMBERSHIPS if any(smoothed) or is_matrix else _MOST_MEMBERSHIPS
     most = capacity_for(min(cells / size / 1.4, size / 3 / _FILLED_SHARE))
     if is_matrix:
-        is_full = is_signed or not settings.is_sparse
-        most = min(most, _MOST_FULL_SLOTS if is_full else _MOST_SPARSE_SLOTS)
+        is_dear = is_signed or not settings.is_sparse
+        most = min(most, _MOST_FULL_SLOTS if is_dear else _MOST_SPARSE_SLOTS)
     if not (capacity := settings.max_clusters):
         found = blocks.count(kind, adjacency, cross, int(_FILLED_SHARE * most), 1)
         capacity = capacity_for(min(most, int(found / _FILLED_SHARE) + 12))
@@ -67,7 +67,7 @@ def plan(settings: Settings, network: Network, family: Family, similarities: lis
 
     # Chains keep to the mode they start near, so more chains predict better than longer ones.
     work = network.num_edges + len(network.unknown) / 4 + 1
-    work *= _FULL_SIGNS_COST if is_signed and not diagonal else 1
+    work *= _SIGNED_MATRIX_COST if is_signed and not diagonal else 1
     num_chains = int(2 * np.clip(round(2000 / np.sqrt(work)), 2, 4))
     num_warmup = int(np.clip(30_000 / np.sqrt(work), 40, 300))
     draw_bytes = len(design.parts) * memory.draw_bytes(size, capacity, diagonal)

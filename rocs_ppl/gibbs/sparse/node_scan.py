@@ -1,7 +1,7 @@
 """Visit each node of a side in turn, keeping the sums that stand in for all other nodes."""
 
 from collections.abc import Iterable
-from itertools import repeat
+from itertools import chain, repeat
 from typing import Any, NamedTuple, cast
 
 import jax
@@ -32,7 +32,7 @@ class State(NamedTuple):
     words: Array
     activity: tuple[Array, ...]
     gains: tuple[Array, ...]
-    """If W is a matrix, for each of `Scan.weights`: W v_m, partner by slot."""
+    """For each of `Scan.weights` that is a matrix: W v_m, partner by slot."""
     relevant: Array
     effects: tuple[Array, ...]
     sums: Sums
@@ -146,7 +146,7 @@ class Scan:
         node, hyper = self.own.start + index, self.params.hyper
         words, activity = get(state.words, node), [get(values, node) for values in state.activity]
         sums, roles, opened = state.sums.including(words, activity, -1), [], []
-        gains = list(map(Gains, self.weights, state.gains or repeat(state.words)))
+        gains = list(map(Gains, self.weights, chain(state.gains, repeat(state.words))))
         for own, role in enumerate(self.roles):
             other = -1 - role
             view = Role(

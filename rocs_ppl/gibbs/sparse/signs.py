@@ -119,9 +119,7 @@ class Links(Outcomes):
 
         blocks = xla.loop(len(links), visit, jnp.zeros_like(weights))
         ends = [jax.ops.segment_sum(by_pair, nodes, self.engine.size) for nodes in links.T]
-        if self.design.kind != "undirected":
-            sizes = [len(effects) for effects in self.params.effects]
-            return blocks, (ends[0][: sizes[0]], ends[1][-sizes[1] :])
-        if weights.ndim == 2:
-            blocks += blocks.T - jnp.diag(jnp.diag(blocks))
-        return blocks, (ends[0] + ends[1],)
+        if self.design.kind == "undirected":
+            return blocks, (ends[0] + ends[1],)
+        sizes = [len(effects) for effects in self.params.effects]
+        return blocks, (ends[0][: sizes[0]], ends[1][-sizes[1] :])

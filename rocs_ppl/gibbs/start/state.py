@@ -116,14 +116,15 @@ class Starter:
             weights = (weights + weights.T) / 2 if design.kind == "undirected" else weights
             guesses |= {between.mean: np.log(faint), between.scale: 2.0} if faint else {}
         parts = [(weights, effects, guesses)]
-        parts += [self._of_signs(entries, by_block)] if design.signs else []
+        parts += [self._of_signs(design.signs, entries, members)] if design.signs else []
         return [each.astype(bool).toarray() for each in members], parts
 
-    def _of_signs(self, entries: np.ndarray, by_block: list[sparse.csr_array]) -> _Part:
-        design, weights = self.design, np.zeros((self.capacity,) * 2)
-        weights[*entries.T], effects, guesses = signs.fitted(design, self.adjacency, by_block)
-        weights = (weights + weights.T) / 2 if design.kind == "undirected" else weights
-        return np.diag(weights) if design.diagonal else weights, effects, guesses
+    def _of_signs(self, design: Design, entries: np.ndarray, members: list[Any]) -> _Part:
+        weights = np.zeros((self.capacity,) * (1 if design.diagonal else 2))
+        places = np.unique(entries)[None] if design.diagonal else entries.T
+        by_block = [members[end][:, places[end]] for end in (0, -1)]
+        weights[*places], effects, guesses = signs.fitted(design, self.adjacency, by_block)
+        return weights, effects, guesses
 
     def _part(self, design: Design, found: _Part) -> Any:
         weights, effects, own = found
