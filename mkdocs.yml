@@ -16,6 +16,7 @@ nav:
       - plots.md
       - large-networks.md
       - counts.md
+      - signs.md
       - regression.md
       - sampler.md
       - custom-models.md

@@ -2,7 +2,7 @@
 
 The first peer is a logistic regression on signed degrees, the 16 kinds of triad and the reverse
 link, after Leskovec, Huttenlocher and Kleinberg (2010). The second is k-means on the eigenvectors
-of the normalised signed Laplacian (Kunegis et al. 2010), and is told the number of factions.
+of the normalised signed Laplacian (Kunegis et al. 2010), with the number of factions that suits it best.
 """
 
 import argparse
@@ -66,18 +66,18 @@ def spectral(network: rp.Network, count: int) -> np.ndarray:
 
 
 def factions(folder: Path, name: str, seed: int) -> dict:
-    """Adjusted Rand indices. Lone independents and Sampson's two waverers are not scored."""
+    """Adjusted Rand indices. Members of no large party are not scored."""
     network = load(folder, name)
     groups = [group for group in public_data.groups(folder, name) if len(group) > 2]
     truth = pd.Series({node: k for k, group in enumerate(groups) for node in group})
     began = time.process_time()
     found = rp.ROCS().fit(network, seed=seed, progress=False).factions()
-    peer = pd.Series(spectral(network, len(groups)), network.nodes)
+    peers = [pd.Series(spectral(network, count), network.nodes) for count in (2, 3, 4)]
     return {
         "CPU s": time.process_time() - began,
         "factions": found.nunique(),
         "ARI": adjusted_rand_score(truth, found[truth.index].fillna(-1)),
-        "peer": adjusted_rand_score(truth, peer[truth.index]),
+        "peer": max(adjusted_rand_score(truth, peer[truth.index]) for peer in peers),
     }
 
 

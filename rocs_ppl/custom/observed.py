@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import jax
@@ -34,7 +34,7 @@ class Observed:
         """The data. Real values are links where they are above the median."""
         known = self._known
         unknown = np.argwhere(~(known | known.T) if self._kind == "undirected" else ~known)
-        sides: Any = self._kind, self.sides[0], self.sides[-1]
+        sides = self._kind, self.sides[0], self.sides[-1]
         links, values = self._links(self._data)
         return Network.from_positions(*sides, links, unknown, values=values, outcome=self._outcome)
 
@@ -56,15 +56,16 @@ class Observed:
         """By draw and pair. A site scores one value a pair, so repeated pairs take turns."""
         turns = pd.Series(rows * self._data.shape[1] + columns)
         turns, found = turns.groupby(turns).cumcount(), np.empty((self.num_draws, len(rows)))
-        for _, own in turns.groupby(turns).indices.items():
+        for own in turns.groupby(turns).indices.values():
             given = np.array(self._whole["value"], float)
             given[*self.layer, rows[own], columns[own]] = values[own]
-            found[:, own] = self._by_draw(lambda x, _: x.log_prob(given), rows[own], columns[own])  # noqa: B023
+            found[:, own] = self._by_draw(partial(_log_prob, given), rows[own], columns[own])
         return found
 
     def replicates(self, draws: np.ndarray, seed: int) -> list[Network]:
         """A network like `network` from each of these draws."""
-        matrices = self.simulated(*np.indices(self._data.shape), seed, draws)
+        rows, columns = np.indices(self._data.shape)
+        matrices = self.simulated(rows, columns, seed, draws)
         return [self.network.with_links(*self._links(matrix)) for matrix in matrices]
 
     @property
@@ -129,6 +130,10 @@ class Observed:
     def _outcome(self) -> Outcome:
         outcome = _unmasked(self._whole["fn"])[0]
         return "count" if self._is_discrete and np.any(outcome.support(2)) else "binary"
+
+
+def _log_prob(values: np.ndarray, outcome: Any, key: Array) -> Array:
+    return outcome.log_prob(values)
 
 
 def _unmasked(outcome: Any) -> tuple[Any, Any]:

@@ -98,7 +98,7 @@ def _pair_pieces(
     step = _FEWEST_PAIRS
     while step < len(rows) and 4 * step <= _MOST_PAIRS:
         step *= 4
-    scorer = _by_shared_slots if samples.packed.weights.ndim == 3 else _by_mentioned_nodes
+    scorer: Any = _by_shared_slots if samples.packed.weights.ndim == 3 else _by_mentioned_nodes
     scorer = partial(_by_both_ways, scorer, samples) if samples.heeds_reverse else scorer
     for start in range(0, len(rows), step):
         pairs = slice(start, min(start + step, len(rows)))

@@ -114,7 +114,8 @@ class Wording:
 
     def cluster_terms(self, rocs: Fit, leaders: Sequence[pd.Series], weight: float) -> list[tuple]:
         """Of the ROCS term, named clusters get the share that they have in its own explanation."""
-        terms = rocs.explain(*map(self._node, self.ends)).terms.drop("baseline", errors="ignore")
+        source, target = map(self._node, self.ends)
+        terms = rocs.explain(source, target).terms.drop("baseline", errors="ignore")
         shares = terms["contribution"].clip(lower=0)
         terms["share"] = shares / (shares.sum() or 1) * (weight > 0)
         clusters = terms[["source_cluster", "target_cluster"]]

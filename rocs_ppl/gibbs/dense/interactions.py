@@ -73,13 +73,10 @@ def step(key: Array, params: Parameters, target: Target) -> tuple[Parameters, In
                 return total
             back, before = pad(outcomes[:, node]), pad(predictors[:, node])
             after = before + change * get(partners, node) * members
-            lifts = (
-                log_lift(
-                    x, design.family.log_lik(back, y), params.hyper["reciprocity"] * own * back
-                )
-                for x, y in ((new, after), (old, before))
-            )
-            return total + jnp.sum(jnp.subtract(*lifts) * (1 - members / 2))
+            new_back, old_back = (design.family.log_lik(back, x) for x in (after, before))
+            tie = params.hyper["reciprocity"] * own * back
+            lifts = log_lift(new, new_back, tie) - log_lift(old, old_back, tie)
+            return total + jnp.sum(lifts * (1 - members / 2))
 
         is_accepted = get(thresholds, *entry) < _for_each(members > 0, score, jnp.zeros(()))
         touched = is_accepted & ((members + partners if is_undirected else members) > 0)

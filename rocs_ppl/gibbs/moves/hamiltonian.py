@@ -96,7 +96,8 @@ class _Space:
         return total
 
     def likelihood_gradient(self, moved: Parameters, predictors: Array) -> Array:
-        outcomes, scalars = self.outcomes, {}
+        outcomes = self.outcomes
+        scalars: dict[str, Array] = {}
         if "reciprocity" in moved.hyper:
             own = {"reciprocity": moved.hyper["reciprocity"]}
             residuals, slopes = jax.grad(outcomes.log_lik, (0, 1))(predictors, own)
@@ -125,10 +126,9 @@ class _Space:
             for name, x in self.factors.items()
         }
         if "reciprocity" in self.design.learned:  # as for the odds ratio of a table of counts
-            kinds = jnp.where(
-                values * outcomes.reverse(values), values + outcomes.reverse(values), 1
-            )
-            scalars["reciprocity"] = sum(2 / (jnp.sum(kinds == x) + 6) for x in (-2, 0, 2)) ** 0.5
+            back = outcomes.reverse(values)
+            cells = (jnp.sum((values * back != 0) & (values + back == x)) for x in (-2, 0, 2))
+            scalars["reciprocity"] = sum(2 / (count + 6) for count in cells) ** 0.5
         weights = self.moving * (blocks + slab.scale**-2) ** -0.5
         return ravel_pytree(_Point(weights, tuple(effects), scalars))[0]
 

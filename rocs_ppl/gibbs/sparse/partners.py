@@ -21,7 +21,7 @@ class Chunk(NamedTuple):
     """How many of the node's partners come before these."""
     nodes: Array
     valid: Array
-    values: Array | None
+    values: Any
 
 
 class Partners(NamedTuple):
