@@ -1,8 +1,8 @@
 """Signs: the sign of a hidden link, factions without labels, and the cost beside a binary fit.
 
 The first peer is a logistic regression on signed degrees, the 16 kinds of triad and the reverse
-link, after Leskovec, Huttenlocher and Kleinberg (2010). The second is k-means on the eigenvectors
-of the normalised signed Laplacian (Kunegis et al. 2010), with the number of factions that suits it best.
+link. The second is k-means on the eigenvectors of the normalised signed Laplacian, with the number
+of factions that suits it best.
 """
 
 import argparse

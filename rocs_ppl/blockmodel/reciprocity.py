@@ -1,6 +1,6 @@
 """The two directions of a pair, with their own probabilities and an odds ratio between them.
 
-This is Plackett's (1965) distribution. Each direction keeps its probability at any odds ratio, so
+This is Plackett's distribution. Each direction keeps its probability at any odds ratio, so
 one whose reverse is unknown needs no correction. The `reciprocity` is the ratio's logarithm.
 """
 

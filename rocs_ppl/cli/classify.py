@@ -32,6 +32,8 @@ def add_parser(subparsers: Any) -> None:
     parser.add_argument(
         "--dissimilar", metavar="FILE", help="dissimilar edges, as a graph with positive weights"
     )
+    # The reader may offer this, and it then explains why such a graph cannot be classified.
+    parser.add_argument("--bipartite", action="store_true", default=None, help=argparse.SUPPRESS)
     parser.add_argument("--label", metavar="COLUMN", help="the column of classes, among several")
     parser.add_argument(
         "--features", metavar="FILE", help="a table or matrix of node features, used if they help"

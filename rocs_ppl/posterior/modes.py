@@ -52,7 +52,7 @@ def _of_values(network: Network) -> float:
     if network.values is None:
         return 0.0
     if network.outcome == "sign":
-        return _log_lik(np.count_nonzero(network.values > 0), network.num_edges)
+        return _log_lik(float(np.sum(network.values > 0)), network.num_edges)
     values, repeats = np.unique(network.values, return_counts=True)
     dispersions = np.geomspace(0.01, 15, 50)[:, None]
     return float(np.max(np.asarray(burst_log_prob(values, dispersions)) @ repeats))

@@ -29,25 +29,23 @@ UNUSUAL_PRIORS = {
 CASES = [
     ("logistic", "undirected", "sparse", False, GROWING),
     ("logistic", "undirected", "sparse", True, {"covariates": 2} | UNUSUAL_PRIORS),
-    ("logistic", "directed", "sparse", True, {}),
-    ("logistic", "directed", "sparse", False, {"reciprocity": True}),
+    ("logistic", "directed", "sparse", True, {"reciprocity": True}),
     ("logistic", "bipartite", "sparse", True, GROWING),
     ("logistic", "undirected", "full", False, {}),
     ("logistic", "directed", "full", False, {"covariates": 1}),
     ("logistic", "bipartite", "full", False, {}),
     ("poisson", "undirected", "sparse diagonal", False, GROWING),
     ("poisson", "undirected", "sparse", True, {}),
-    ("poisson", "directed", "sparse", False, GROWING),
     ("poisson", "directed", "sparse diagonal", True, {"sharpen": False, "degree_effects": False}),
-    ("poisson", "bipartite", "sparse", True, GROWING),
     ("poisson", "undirected", "full", False, {}),
     ("poisson", "bipartite", "full diagonal", False, {"relevance": False}),
     ("negative binomial", "undirected", "sparse diagonal", True, LIGHT_TAILS),
     ("negative binomial", "directed", "sparse", False, LIGHT_TAILS),
     ("negative binomial", "bipartite", "sparse", False, LIGHT_TAILS),
-    ("signed", "undirected", "sparse diagonal", True, {}),
+    # These make every move of the Poisson link too.
+    ("signed", "undirected", "sparse diagonal", False, {}),
     ("signed", "directed", "sparse", False, GROWING),
-    ("signed", "bipartite", "sparse", False, {}),
+    ("signed", "bipartite", "sparse", True, GROWING),
 ]
 
 

@@ -53,15 +53,16 @@ def test_a_random_graph_is_not_predictable():
     )
 
 
-def test_nothing_about_a_hidden_pair_reaches_training():
-    matrix = nx.to_numpy_array(nx.karate_club_graph(), weight=None)
+@pytest.mark.parametrize("rocs", [False, True])
+def test_nothing_about_a_hidden_pair_reaches_training(synthetic, rocs):
+    matrix, model = synthetic.network.sparse_adjacency().toarray(), rp.LinkPredictor(rocs=rocs)
     hidden = [(0, 1), (0, 9), (32, 33), (5, 20)]
     flipped = matrix.copy()
     for pair in hidden:
         flipped[pair] = flipped[pair[::-1]] = 1 - matrix[pair]
-    pairs = list(itertools.combinations(range(34), 2))
-    first, second = (quick(rp.Network(x, missing=hidden)).predict(pairs) for x in (matrix, flipped))
-    np.testing.assert_array_equal(first, second)
+    fits = (model.fit(rp.Network(x, missing=hidden), progress=False) for x in (matrix, flipped))
+    pairs = list(itertools.combinations(range(50), 2))
+    np.testing.assert_array_equal(*(fit.predict(pairs) for fit in fits))
 
 
 def test_each_state_of_a_pair_has_its_own_probability(triangles):
