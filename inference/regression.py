@@ -48,11 +48,11 @@ def coverage(num_networks: int) -> pd.DataFrame:
     return table.groupby("term", sort=False).mean()
 
 
-def lawyers(folder: Path, seed: int, **options: int) -> pd.DataFrame:
+def lawyers(folder: Path, seed: int) -> pd.DataFrame:
     table = pd.read_csv(folder / "lazega_advice" / "nodes.csv", dtype={"node": str})
     network, began = public_data.load(folder, "lazega_advice"), time.process_time()
     model = rp.ROCS(reciprocity=True)
-    fit = model.fit(network.with_terms(table, *LAWYERS), seed=seed, progress=False, **options)
+    fit = model.fit(network.with_terms(table, *LAWYERS), seed=seed, progress=False)
     print(fit, f"{time.process_time() - began:.0f} CPU seconds", sep="\n")
     return fit.diagnostics().filter(regex="^(?!link_)", axis=0)
 
@@ -63,9 +63,7 @@ if __name__ == "__main__":
     parser.add_argument("--data", type=Path, help="the public datasets")
     parser.add_argument("--networks", type=int, default=100)
     parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--sweeps", type=int, help="of each of four chains (default: as fit)")
     args = parser.parse_args()
-    schedule = {"num_samples": 500, "thinning": args.sweeps // 500} if args.sweeps else {}
     is_simulated = args.table == "coverage"
-    found = coverage(args.networks) if is_simulated else lawyers(args.data, args.seed, **schedule)
+    found = coverage(args.networks) if is_simulated else lawyers(args.data, args.seed)
     print(found.to_markdown(floatfmt=".3f"))

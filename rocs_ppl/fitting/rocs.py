@@ -157,7 +157,7 @@ class ROCS(Settings):
         plan = plan_for(self, network, **given)
         record = self._record(plan.target.design, seed, plan.schedule, target_rhat)
         if self.is_sparse and target_rhat is None and given.keys() <= {"num_chains"}:
-            record = record._replace(budget=plan.budget, adds_chains=not given)
+            record = record._replace(budget=plan.budget, adds_chains=plan.adds_chains and not given)
         return driver.sample(network, plan, record, controls)
 
     def extend(

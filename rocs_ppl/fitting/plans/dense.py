@@ -24,6 +24,8 @@ _MOST_GROUPS = 192
 # sparse W, compiling, starts and comparing the chains take a share of that.
 _WORK, _SPARSE_WORK = 6.8e10, 6.8e10 / 1.3
 _LEAST_SWEEPS, _MOST_SWEEPS = 2400, 64_000
+# Intervals of coefficients need chains that agree, and up to about 90 nodes long ones can.
+_LEAST_CROSSING_SWEEPS, _REGRESSION_EFFORT = 20_000, 4
 
 
 def plan(settings: Settings, network: Network, family: Family, similarities: list[Any]) -> Plan:
@@ -57,7 +59,10 @@ def plan(settings: Settings, network: Network, family: Family, similarities: lis
     budget = int(
         np.clip((_SPARSE_WORK if design.is_sparse else _WORK) / work, _LEAST_SWEEPS, _MOST_SWEEPS)
     )
-    return Plan(Target(design, engine), starter, _schedule(budget, design.is_sparse), budget)
+    found = Plan(Target(design, engine), starter, _schedule(budget, design.is_sparse), budget)
+    if covariates is None or budget < _LEAST_CROSSING_SWEEPS:
+        return found
+    return found._replace(budget=_REGRESSION_EFFORT * budget, adds_chains=False)
 
 
 def _schedule(budget: int, is_sparse: bool) -> Schedule:

@@ -20,3 +20,5 @@ class Plan(NamedTuple):
     """What runs first."""
     budget: int
     """The most sweeps over all chains, should that not give stable answers."""
+    adds_chains: bool = True
+    """Whether they may go on more chains, and not only on longer ones."""
