@@ -80,7 +80,6 @@ def network(
 
     ax, own = _blank(ax), points[:size]
     area = _node_area(ax, len(nodes))
-    _draw_edges(ax, points, negative, VERMILION, "dashed", seed)
     _draw_edges(ax, points, links, SLATE, "solid", seed)
     ax.scatter(*_xy(points[size:]), 0.25 * area, INK, marker="s", linewidths=0, zorder=2)
     keys = {}
@@ -102,6 +101,7 @@ def network(
             keys[meaning] = _dot(tint)
     _name_nodes(ax, points, nodes, with_labels, area)
     if negative.nnz:
+        _draw_edges(ax, points, negative, VERMILION, "dashed", seed)
         keys["negative"] = Line2D([], [], color=VERMILION, linestyle="dashed")
     if len(sides) == 2:
         keys["rows" if side == "column" else "columns"] = _dot(INK, marker="s", markersize=3)

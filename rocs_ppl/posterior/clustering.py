@@ -24,7 +24,8 @@ class Clustering:
 
     @cached_property
     def estimate(self) -> Estimate:
-        return estimate(self.columns, self.partners)
+        """Chains that differ can have more clusters between them than any draw has."""
+        return estimate(self.columns, self.partners).firmest(self.columns.num_clusters().max())
 
     @cached_property
     def relevance(self) -> np.ndarray:

@@ -62,6 +62,9 @@ class Estimate(NamedTuple):
     def is_tentative(self) -> np.ndarray:
         return self.stability() < _FIRM_SUPPORT
 
+    def firmest(self, count: int) -> "Estimate":
+        return self.take(np.sort(np.argsort(-self.likeness.sum((0, 1)), kind="stable")[:count]))
+
     def take(self, clusters: np.ndarray) -> "Estimate":
         by_draw = self.slots[..., clusters], self.likeness[..., clusters]
         return Estimate(self.probabilities[clusters], *by_draw)
@@ -87,9 +90,6 @@ def estimate(columns: Columns, partners: sparse.csr_array | None = None) -> Esti
     result = result.take(_distinct(result))
     if partners is not None:
         result = result.take(np.flatnonzero(~_is_detail(result, partners)))
-    # Chains that differ can have more between them than any draw has, or than the model allows.
-    firmest = np.argsort(-result.likeness.sum((0, 1)), kind="stable")
-    result = result.take(np.sort(firmest[: columns.num_clusters().max()]))
     members = result.members()
     order = sorted(range(len(members)), key=lambda k: (-len(members[k]), members[k].min()))
     return result.take(np.array(order, int))

@@ -20,7 +20,8 @@ def folder(tmp_path, monkeypatch):
         yield tmp_path
 
 
-def test_demo_recovers_what_was_planted_and_writes_nothing(capsys, folder):
+def test_demo_recovers_what_was_planted_and_writes_nothing(capsys, folder, monkeypatch):
+    monkeypatch.setattr("rocs_ppl.fitting.plans.dense._MOST_SWEEPS", 6000)
     assert main(["demo"]) == 0
     printed = capsys.readouterr().out
     relevant, classified = map(int, re.findall(r"correctly: (\d+)", printed))

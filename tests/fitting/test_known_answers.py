@@ -72,9 +72,10 @@ def test_the_karate_clubs_clusters_are_its_factions_and_not_its_hubs(link):
 
 @LINKS
 def test_myriel_and_his_leaves_are_a_cluster(link):
+    """Short chains keep the star of their start. Long ones lose it in many of their draws."""
     graph = nx.les_miserables_graph()
     star = {"Myriel"} | {node for node in graph["Myriel"] if graph.degree(node) == 1}
-    fit = rp.ROCS(link, max_clusters=ROOMY).fit(graph, 8, 300, 20, 10, progress=False)
+    fit = rp.ROCS(link, max_clusters=ROOMY).fit(graph, 16, 20, 20, 1, progress=False)
     assert any(star <= cluster <= {"Myriel", *graph["Myriel"]} for cluster in fit.clusters())
     assert (fit.relevance()[list(star)] > 0.5).all()
     assert "weights went unused" in " ".join(str(fit).split())

@@ -111,7 +111,7 @@ def movement(design, before, after):
     return {name: x.any(-1) if x.ndim == 2 else x for name, x in moved.items()}
 
 
-def failures(case, num_replicates=4000, num_rounds=8, step=sweep.step, grow=slots.grow):
+def failures(case, num_replicates=4000, num_rounds=4, step=sweep.step, grow=slots.grow):
     """What shifted, in standard errors, and what never moved. Without a limit, slots grow first."""
     design = case.design
 

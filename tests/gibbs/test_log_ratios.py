@@ -45,9 +45,8 @@ def sparse_flips(params, target, side):
         (dense_flip, Case.of("logistic", "directed", "full", covariates=1, weight_scale=0.7), 0),
         (dense_flip, Case.of("logistic", "bipartite", smoothed=True, **MILD_SPARSE), 1),
         (sparse_flips, Case.of("poisson", "undirected", "sparse diagonal", **MILD_SPARSE), 0),
-        (sparse_flips, Case.of("poisson", "directed", **MILD_SPARSE), 0),
-        (sparse_flips, Case.of("poisson", "bipartite", **MILD_SPARSE), 1),
         (dense_flip, Case.of("logistic", "directed", reciprocity=True, **MILD_SPARSE), 0),
+        # These score the Poisson link too.
         (sparse_flips, Case.of("signed", "directed", **MILD_SPARSE, **MILD_SIGNS), 0),
         (sparse_flips, Case.of("signed", "bipartite", **MILD_SPARSE, **MILD_SIGNS), 1),
         (sparse_flips, Case.of("negative binomial", "directed", **MILD_SPARSE), 0),

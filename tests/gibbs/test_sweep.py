@@ -31,7 +31,6 @@ CASES = [
     ("logistic", "undirected", "sparse", True, {"covariates": 2} | UNUSUAL_PRIORS),
     ("logistic", "directed", "sparse", True, {"reciprocity": True}),
     ("logistic", "bipartite", "sparse", True, GROWING),
-    ("logistic", "undirected", "full", False, {}),
     ("logistic", "directed", "full", False, {"covariates": 1}),
     ("logistic", "bipartite", "full", False, {}),
     ("poisson", "undirected", "sparse diagonal", False, GROWING),

@@ -17,7 +17,7 @@ from rocs_ppl.gibbs import bitsets
 from rocs_ppl.gibbs.sparse.engine import SparseEngine
 from rocs_ppl.gibbs.sparse.odds import SmoothedOdds
 from rocs_ppl.gibbs.sparse.partners import Partners
-from rocs_ppl.gibbs.sparse.rows import Role, Workspace
+from rocs_ppl.gibbs.sparse.rows import Gains, Role, Workspace
 from rocs_ppl.gibbs.sparse.votes import SparseSimilarity, Votes
 
 SLOTS = 70
@@ -89,8 +89,9 @@ def test_a_hub_that_leaves_a_heavy_cluster_gets_the_background_back():
     @jax.jit
     def log_liks(linked, hidden):
         words, mass = bitsets.pack(np.ones((size, 1))), jnp.array([40.0])
-        role = Role(0, linked, hidden, jnp.array([30.0]), words, jnp.ones(size), mass, POISSON, {})
-        space, exposure, _ = role.open(Workspace.empty(35), background, 40.0, 40.0)
+        gains = Gains(jnp.array([30.0]), words)
+        role = Role(0, linked, hidden, gains, jnp.ones(size), mass, POISSON, {})
+        space, exposure, _ = role.open(Workspace.empty(35, False), background, 40.0, 40.0)
         space, rise = role.toggle(space, 0, 1, 0, 1.0)
         inside = role.log_lik(space, 1, 0.0, exposure + rise)
         space, fall = role.toggle(space, 1, 0, 0, -1.0)
