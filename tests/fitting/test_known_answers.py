@@ -13,8 +13,8 @@ LINKS = pytest.mark.parametrize("link", ["logistic", "poisson"])
 ROOMY = 48  # a limit that no draw nears, which spares compiling again for more slots
 
 
-def fit_of(network, link, num_warmup=150):
-    return rp.ROCS(link).fit(network, 2, num_warmup, 20, 4, progress=False)
+def fit_of(network, link, num_warmup=150, **settings):
+    return rp.ROCS(link, **settings).fit(network, 2, num_warmup, 20, 4, progress=False)
 
 
 def as_lists(clusters):
@@ -29,7 +29,7 @@ def runs(count, size):
 @pytest.mark.parametrize("density", [1.0, 0.3])
 def test_two_sides_that_link_only_across(link, density):
     across = np.random.default_rng(0).random((50, 50)) < density
-    fit = fit_of(np.block([[0 * across, across], [across.T, 0 * across]]), link)
+    fit = fit_of(np.block([[0 * across, across], [across.T, 0 * across]]), link, max_clusters=ROOMY)
     assert as_lists(fit.clusters()) == runs(2, 50)
     chances = fit.predict(np.argwhere(np.ones((100, 100)))).reshape(100, 100)
     assert chances[:50, :50].mean() < 0.005

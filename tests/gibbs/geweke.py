@@ -130,14 +130,14 @@ def failures(case, num_replicates=4000, num_rounds=4, step=sweep.step, grow=slot
         ends = jax.tree.map(lambda x: x[np.array([0, -1])], states)
         return ends, jax.tree.map(lambda x: x.any(0), changes)
 
-    def prior_draw(key):
+    def prior_draw(key, scalars):
         draw_key, growth_key = jax.random.split(key)
-        params, links = case.draw(draw_key)
+        params, links = case.draw(draw_key, scalars)
         grown = params if design.max_clusters else grow(design, GROWN_CAPACITY, growth_key, params)
         return statistics(case, params, links), (grown, links)
 
-    prior_keys, keys = jax.random.split(jax.random.key(0), (2, num_replicates))
-    before, starts = jax.jit(jax.vmap(prior_draw))(prior_keys)
+    keys = jax.random.split(jax.random.key(0), num_replicates)
+    before, starts = jax.jit(jax.vmap(prior_draw))(*case.randomness(num_replicates))
     ends, changes = xla.jit(lambda starts: jax.lax.map(replicate, starts))((keys, starts))
     after = jax.jit(jax.vmap(jax.vmap(lambda end: statistics(case, *end))))(ends)
     found = {

@@ -53,8 +53,8 @@ def sparse_flips(params, target, side):
     ],
 )
 def test_a_proposal_and_the_likelihood_agree_with_the_model(propose, case, side):
-    def compare(key):
-        params, links = case.draw(key)
+    def compare(randomness):
+        params, links = case.draw(*randomness)
         target, (memberships, relevant, _) = case.target(links), params.sides[side]
         row, is_relevant, effects, log_ratio, applies = propose(params, target, side)
         roles = case.design.roles_of(side)
@@ -71,8 +71,8 @@ def test_a_proposal_and_the_likelihood_agree_with_the_model(propose, case, side)
         return jnp.array([(log_ratio, after - before), log_liks]), applies
 
     with jax.enable_x64():
-        keys = jax.random.split(jax.random.key(0), 200)
-        values, applies = jax.device_get(quick_jit(lambda keys: jax.lax.map(compare, keys))(keys))
+        compare_all = quick_jit(lambda randomness: jax.lax.map(compare, randomness))
+        values, applies = jax.device_get(compare_all(case.randomness(200)))
     assert applies.sum() > 50
     assert values[applies, 0].std() > 0.5
     np.testing.assert_allclose(values[applies, :, 0], values[applies, :, 1], rtol=0, atol=1e-7)

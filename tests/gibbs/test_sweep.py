@@ -34,7 +34,6 @@ CASES = [
     ("logistic", "directed", "full", False, {"covariates": 1}),
     ("logistic", "bipartite", "full", False, {}),
     ("poisson", "undirected", "sparse diagonal", False, GROWING),
-    ("poisson", "undirected", "sparse", True, {}),
     ("poisson", "directed", "sparse diagonal", True, {"sharpen": False, "degree_effects": False}),
     ("poisson", "undirected", "full", False, {}),
     ("poisson", "bipartite", "full diagonal", False, {"relevance": False}),
@@ -42,7 +41,7 @@ CASES = [
     ("negative binomial", "directed", "sparse", False, LIGHT_TAILS),
     ("negative binomial", "bipartite", "sparse", False, LIGHT_TAILS),
     # These make every move of the Poisson link too.
-    ("signed", "undirected", "sparse diagonal", False, {}),
+    ("signed", "undirected", "sparse", False, {}),
     ("signed", "directed", "sparse", False, GROWING),
     ("signed", "bipartite", "sparse", True, GROWING),
 ]

@@ -90,9 +90,20 @@ class Case(NamedTuple):
         )
         return jnp.asarray(values, float) if len(values) else None
 
-    def draw(self, key):
+    def randomness(self, count):
+        """For so many calls of `draw`. Scalars are drawn here, where all cases share their code."""
+        priors = {
+            at + k: x for at, part in self.design.parts.items() for k, x in part.learned.items()
+        }
+        key, *keys = (jax.random.key(seed) for seed in range(1, len(priors) + 2))
+        scalars = {
+            k: x.sample(own, (count,)) for (k, x), own in zip(priors.items(), keys, strict=True)
+        }
+        return jax.random.split(key, count), scalars
+
+    def draw(self, key, scalars):
         """Parameters and a network from the NumPyro model."""
-        model = handlers.trace(handlers.seed(blockmodel, key))
+        model = handlers.trace(handlers.substitute(handlers.seed(blockmodel, key), scalars))
         trace = model.get_trace(*self._arguments(None))
         sites = {name: site["value"] for name, site in trace.items() if site["type"] == "sample"}
         return from_sites(self.design, sites), sites["links"] * (2 * sites.get("positive", 1) - 1)
