@@ -66,5 +66,6 @@ if __name__ == "__main__":
             seconds(job, x, args.data) for x in (Path(__file__).parents[1], args.against)
         )
         rows[job] = this[0], other[0], other[0] / this[0], this[1], other[1], other[1] / this[1]
+        print(job, *(f"{x:.1f}" for x in rows[job]), file=sys.stderr)  # the slowest take minutes
     columns = ["seconds", "other", "times as fast", "CPU seconds", "other", "times as fast"]
     print(pd.DataFrame(rows.values(), list(rows), columns).to_markdown(floatfmt=".1f"))

@@ -1,17 +1,14 @@
-"""Regression on pairs: the coverage of intervals, and the chains on Lazega's advice network.
+"""Regression on pairs: how often the intervals of coefficients cover the truth.
 
 The simulated networks are not from the prior: they have fixed coefficients, three overlapping
 clusters, normal degree effects and reciprocity, and one term is confounded with a cluster.
 """
 
 import argparse
-import time
-from pathlib import Path
 
 import jax
 import numpy as np
 import pandas as pd
-import public_data
 from scipy.special import expit
 
 import rocs_ppl as rp
@@ -19,7 +16,6 @@ from rocs_ppl.blockmodel.reciprocity import Reciprocated
 
 SIZE, RECIPROCITY = 50, 1.5
 PLANTED = {"same:office": 1.0, "gap:age": -0.4, "sender:age": 0.3, "receiver:age": 0.0}
-LAWYERS = "same:office", "same:practice", "gap:seniority", "sender:status", "receiver:status"
 
 
 def simulated(seed: int) -> rp.Network:
@@ -48,22 +44,7 @@ def coverage(num_networks: int) -> pd.DataFrame:
     return table.groupby("term", sort=False).mean()
 
 
-def lawyers(folder: Path, seed: int) -> pd.DataFrame:
-    table = pd.read_csv(folder / "lazega_advice" / "nodes.csv", dtype={"node": str})
-    network, began = public_data.load(folder, "lazega_advice"), time.process_time()
-    model = rp.ROCS(reciprocity=True)
-    fit = model.fit(network.with_terms(table, *LAWYERS), seed=seed, progress=False)
-    print(fit, f"{time.process_time() - began:.0f} CPU seconds", sep="\n")
-    return fit.diagnostics().filter(regex="^(?!link_)", axis=0)
-
-
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("table", choices=("coverage", "lawyers"))
-    parser.add_argument("--data", type=Path, help="the public datasets")
     parser.add_argument("--networks", type=int, default=100)
-    parser.add_argument("--seed", type=int, default=0)
-    args = parser.parse_args()
-    is_simulated = args.table == "coverage"
-    found = coverage(args.networks) if is_simulated else lawyers(args.data, args.seed)
-    print(found.to_markdown(floatfmt=".3f"))
+    print(coverage(parser.parse_args().networks).to_markdown(floatfmt=".3f"))
