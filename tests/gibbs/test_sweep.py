@@ -93,7 +93,8 @@ def test_flips_that_forget_later_nodes_are_caught(monkeypatch):
 
     monkeypatch.setattr(node_scan, "tally_of", forgetful)
     case = Case.of("logistic", "undirected", smoothed=True)
-    assert "memberships of nodes" in geweke.failures(case, **only(lambda *x: node_scan.step(*x, 0)))
+    found = geweke.failures(case, 16_000, **only(lambda *x: node_scan.step(*x, 0)))
+    assert "memberships of nodes" in found
 
 
 def test_a_move_that_counts_nodes_with_themselves_is_caught(monkeypatch):
