@@ -71,12 +71,13 @@ def refuse_echoes(covariates: Covariates, adjacency: np.ndarray, kind: Kind) -> 
         echoes["the transposed adjacency"] = links.T
         echoes["the sum of both directions"] = links + links.T
         echoes["the links in either direction"] = np.maximum(links, links.T)
-    for what, echo in echoes.items():
-        own = _centred(echo[known])
-        for name, values in zip(covariates.names, covariates.values, strict=True):
-            # Weighted links are told by where they rise above the least value.
-            forms = values[known], values[known] > values[known].min(initial=np.inf)
-            if any(abs(own @ _centred(form)) > 1 - _ROUNDING for form in forms):
+    echoes = {what: _centred(echo[known]) for what, echo in echoes.items()}
+    for name, matrix in zip(covariates.names, covariates.values, strict=True):
+        values = matrix[known]
+        # Weighted links are told by where they rise above the least value.
+        forms = _centred(values), _centred(values > values.min(initial=np.inf))
+        for what, echo in echoes.items():
+            if any(abs(echo @ form) > 1 - _ROUNDING for form in forms):
                 raise ValueError(
                     f"The covariate {name!r} is made from the outcome: it is {what}. The fit would "
                     "be no posterior, and held-out scores would leak. Leave it out."

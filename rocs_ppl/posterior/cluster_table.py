@@ -33,7 +33,9 @@ def describe(
     else:
         facing = sparse.vstack([others, sparse.csr_array((1, others.shape[1]))], "csr")[partners]
     itself = network.kind != "bipartite"
-    summed = links, unknown, _matrix(network, network.links, side, network.values)
+    summed = [links, unknown]
+    if network.values is not None:
+        summed.append(_matrix(network, network.links, side, network.values))
     inside = [(members @ each).multiply(facing).sum(1) for each in summed]
     outside = [members @ x.sum(1) - y for x, y in zip(summed, inside, strict=True)]
     pairs = sizes * (facing.sum(1) - itself), sizes * (links.shape[1] - facing.sum(1))

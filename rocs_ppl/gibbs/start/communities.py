@@ -40,7 +40,7 @@ def levels(rng: np.random.Generator, graph: sparse.csr_array) -> list[np.ndarray
 
 
 def by_balance(rng: np.random.Generator, graph: sparse.csr_array, labels: np.ndarray) -> np.ndarray:
-    """Join a signed graph's groups, then move its nodes, wherever the net weight inside rises."""
+    """Move a signed graph's nodes, then join its groups, wherever the net weight inside rises."""
     labels = np.unique(labels, return_inverse=True)[1]
     for _ in range(_NUM_PASSES):
         coarse = _merged(graph, labels := _relabel(rng, graph, labels, 0.0))
