@@ -57,6 +57,14 @@ def low_rank_fits(counts: np.ndarray, known: np.ndarray) -> list[np.ndarray]:
     return fits
 
 
+def expected_coverage(fit: rp.Fit, pairs: list, found: pd.DataFrame) -> float:
+    """The share of non-zero counts that these intervals would cover if the model were true."""
+    spans = zip(pairs, found["lower"].astype(int), found["upper"].astype(int), strict=True)
+    inside = [(pair, x) for pair, low, high in spans for x in range(max(low, 1), high + 1)]
+    chances = np.exp(fit.log_predictive(*map(list, zip(*inside, strict=True))))
+    return chances.sum() / fit.predict(pairs).sum()
+
+
 def measure(network: rp.Network, seed: int) -> dict:
     split = next(iter(rp.holdouts.RandomPairs().splits(network, seed)))
     test = network.pair_positions(split.pairs)
@@ -75,6 +83,7 @@ def measure(network: rp.Network, seed: int) -> dict:
         "low rank": max(stats.spearmanr(x[test], truth).statistic for x in rivals),
         "covered": is_covered.mean(),
         "non-zero covered": is_covered[truth > 0].mean(),
+        "expected": expected_coverage(fit, split.pairs, found),
         "CPU s": seconds,
     }
 

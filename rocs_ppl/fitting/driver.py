@@ -111,7 +111,9 @@ class _Sampling:
         self.length = planned["num_samples"] * planned["thinning"]
         """The sweeps after warm-up that give the planned draws."""
         self.starts = Starts(plan.starter, record.seed)
-        self.run = run or self._started(0, self.stage.num_chains, planned["thinning"])
+        self.run = run or self._started(
+            0, self.stage.num_chains, planned["num_warmup"], planned["thinning"]
+        )
         if record.adds_chains:  # compiling leaves a core idle
             affordable = record.budget // (planned["num_warmup"] + self.length)
             self.starts.prepare(range(len(self.run.states), min(affordable, _MOST_EARLY_STARTS)))
@@ -126,7 +128,7 @@ class _Sampling:
         while (in_time := self._reach_stage()) and 2 * run.thinning <= planned["thinning"]:
             run.thin()
             self.length *= 2
-        in_time &= run.num_warmup == planned["num_warmup"]
+        in_time &= run.num_warmup >= planned["num_warmup"]
         while in_time and (
             stage := effort.towards_stability(self.stage, self.record, self._so_far)
         ):
@@ -157,6 +159,8 @@ class _Sampling:
         run, goal = self.run, self.stage.num_chains
         while self.stage.effort * self.length > self._most_draws() * run.thinning:
             run.thin()
+        if self.record.budget:
+            run.lengthen_warm_up(self._after(self.stage.settling))
         while run.sweeps < (stop := self._stop()):
             for _ in self._rounds(run, 0):
                 self.checkpoint.save_if_due(self._so_far)
@@ -165,7 +169,8 @@ class _Sampling:
                 if stop != self._stop():
                     break
         while (count := len(run.states)) < goal:
-            more = self._started(count, min(effort.CHAINS_AT_ONCE, goal - count), run.thinning)
+            added = min(effort.CHAINS_AT_ONCE, goal - count)
+            more = self._started(count, added, run.num_warmup, run.thinning)
             for _ in self._rounds(more, count):
                 pass
             run.absorb(more)
@@ -174,7 +179,7 @@ class _Sampling:
                 break
         return len(run.states) == goal
 
-    def _started(self, first: int, count: int, thinning: int) -> Run:
+    def _started(self, first: int, count: int, num_warmup: int, thinning: int) -> Run:
         states, seed = [], self.record.seed
         self.starts.prepare(range(first, self.stage.num_chains))
         for chain in range(first, first + count):
@@ -182,7 +187,6 @@ class _Sampling:
             if chain == 0 and self.controls.executor is None:  # while the others find their starts
                 with jax.default_device(leg.devices()[0]):
                     leg.start_compiling(states[0], self.plan.target)
-        num_warmup = self.record.planned["num_warmup"]
         return Run(seed, num_warmup, thinning, states, [[] for _ in states], first)
 
     def _rounds(self, run: Run, num_finished: int) -> Iterator[None]:
@@ -209,7 +213,11 @@ class _Sampling:
         return has_passed and self.run.num_samples > 0
 
     def _stop(self) -> int:
-        return self.run.num_warmup + self.stage.effort * self.length
+        return self._after(self.stage.effort)
+
+    def _after(self, effort: int) -> int:
+        """The sweeps of each chain. A deadline may have cut the planned warm-up."""
+        return min(self.run.num_warmup, self.record.planned["num_warmup"]) + effort * self.length
 
     def _most_draws(self) -> int:
         """For each chain."""

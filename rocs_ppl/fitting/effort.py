@@ -23,7 +23,12 @@ class Stage(NamedTuple):
 
     num_chains: int
     effort: int
-    """The sweeps after warm-up, as a multiple of those that were planned."""
+    """The sweeps after the planned warm-up, as a multiple of those that were planned."""
+
+    @property
+    def settling(self) -> int:
+        """The effort that goes on more warm-up: a chain that needs long is slow to settle, too."""
+        return (self.effort - 1) // 3
 
     def longer(self) -> "Stage":
         """Efforts go 1, 2, 3, 4, 6, 8, 12, 16, ..."""

@@ -53,6 +53,12 @@ class Run:
         """Drop every other draw, as if the thinning had been twice as wide from the start."""
         self.update(thinning=2 * self.thinning, draws=[chain[1::2] for chain in self.draws])
 
+    def lengthen_warm_up(self, num_warmup: int) -> None:
+        """Drop the draws that lie within this many sweeps of the start."""
+        count = max(num_warmup - self.num_warmup, 0) // self.thinning
+        draws = [chain[count:] for chain in self.draws]
+        self.update(num_warmup=self.num_warmup + count * self.thinning, draws=draws)
+
     def absorb(self, others: "Run") -> None:
         """Take in further chains, which have caught up."""
         self.update(states=self.states + others.states, draws=self.draws + others.draws)

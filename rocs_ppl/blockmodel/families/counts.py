@@ -18,6 +18,7 @@ from scipy import special
 from rocs_ppl.blockmodel.families.family import Prior
 from rocs_ppl.blockmodel.families.poisson import Poisson
 from rocs_ppl.blockmodel.numerics import log_beta
+from rocs_ppl.data.kinds import Kind
 
 # A negative binomial of this shape, given that it is not zero, is one burst.
 _ONE_BURST = 1e-8
@@ -39,6 +40,13 @@ class Counts(Poisson):
 
     def value_term(self, values: Any, hyper: Mapping[str, Array]) -> Array:
         return burst_log_prob(values, hyper["dispersion"])
+
+    def sparse_priors(self, kind: Kind) -> dict[str, Prior]:
+        """Counts say more about each pair than links do, so they can tell more weights apart."""
+        # At a higher rate, noise would take the quiet nodes, whose few contacts do have a pattern.
+        own = {"noise_rate": dist.Beta(1.0, 200.0), "effect_tail": 10.0}
+        shares = {} if kind == "bipartite" else {"interaction_share": dist.Beta(40.0, 160.0)}
+        return super().sparse_priors(kind) | own | shares
 
     def weak_priors(self) -> dict[str, Prior]:
         return super().weak_priors() | {"dispersion": dist.Gamma(2.0, 1.0)}

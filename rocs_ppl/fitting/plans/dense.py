@@ -24,8 +24,9 @@ _MOST_GROUPS = 192
 # sparse W, compiling, starts and comparing the chains take a share of that.
 _WORK, _SPARSE_WORK = 6.8e10, 6.8e10 / 1.3
 _LEAST_SWEEPS, _MOST_SWEEPS = 2400, 64_000
-# Intervals of coefficients need chains that agree, and up to about 90 nodes long ones can.
-_LEAST_CROSSING_SWEEPS, _REGRESSION_EFFORT = 20_000, 4
+# Where this many sweeps are affordable, long chains cross between modes, while short ones keep that
+# of their start. They then get a multiple of the work. Coefficients' intervals need it sooner.
+_CROSSING, _CROSSING_FOR_REGRESSION = (32_000, 3), (20_000, 4)
 
 
 def plan(settings: Settings, network: Network, family: Family, similarities: list[Any]) -> Plan:
@@ -45,7 +46,7 @@ def plan(settings: Settings, network: Network, family: Family, similarities: lis
 
     # Enough slots for most networks of this size, since growing compiles again.
     has_more = design.is_sparse and kind == "bipartite"
-    wanted = (17 + 0.7 * np.sqrt(network.num_edges)) * (2.2 if voters else 1 + has_more)
+    wanted = (22 + 0.6 * np.sqrt(network.num_edges)) * (2.2 if voters else 1 + has_more)
     cross = design.is_sparse and blocks.links_cross(kind, adjacency)
     if design.is_sparse and not design.max_clusters:
         wanted = max(
@@ -60,9 +61,8 @@ def plan(settings: Settings, network: Network, family: Family, similarities: lis
         np.clip((_SPARSE_WORK if design.is_sparse else _WORK) / work, _LEAST_SWEEPS, _MOST_SWEEPS)
     )
     found = Plan(Target(design, engine), starter, _schedule(budget, design.is_sparse), budget)
-    if covariates is None or budget < _LEAST_CROSSING_SWEEPS:
-        return found
-    return found._replace(budget=_REGRESSION_EFFORT * budget, adds_chains=False)
+    least, multiple = _CROSSING if covariates is None else _CROSSING_FOR_REGRESSION
+    return found if budget < least else found._replace(budget=multiple * budget, adds_chains=False)
 
 
 def _schedule(budget: int, is_sparse: bool) -> Schedule:

@@ -57,7 +57,7 @@ class Table:
             target.engine.rows[side],
             weights,
             gains,
-            jnp.exp(jnp.stack([gains, -gains])),
+            _both_ways(gains),
             jnp.tile(pad(partners.relevant), len(roles)),
             jnp.hstack([pad(params.effects[-1 - role]) for role in roles]),
             params.intercept,
@@ -82,7 +82,7 @@ class Table:
             outcomes,
             self.effects if self.offsets is None else self.effects + self.offsets[node],
             shifts,
-            jnp.exp(jnp.stack([-shifts, shifts])),
+            _both_ways(-shifts),
             on_links if self.gains_are_positive else jnp.inf,
             (degree, jnp.abs(outcomes).sum()),
             odds_ratios,
@@ -98,7 +98,7 @@ class Table:
             table = replace(
                 table,
                 gains=table.gains.at[:, partner].set(gains),
-                factors=table.factors.at[..., partner].set(jnp.exp(jnp.stack([gains, -gains]))),
+                factors=table.factors.at[..., partner].set(_both_ways(gains)),
                 relevant=table.relevant.at[partner].set(relevant),
                 effects=table.effects.at[partner].set(effects[-1 - role]),
             )
@@ -165,3 +165,8 @@ class OddsRow(PairRow):
 
     def _scored(self, terms: Array) -> RowFit:
         return RowFit(self._log_lift(1 / (1 + terms)) - log_product(1 + terms), terms)
+
+
+def _both_ways(logs: Array) -> Array:
+    """exp(logs), then exp(-logs). XLA would take the exponentials of a stack one at a time."""
+    return jnp.exp(jnp.tensordot(jnp.array([1.0, -1.0]), logs, 0))
