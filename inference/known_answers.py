@@ -48,4 +48,8 @@ def measure(network: rp.Network, known: list) -> dict:
 
 if __name__ == "__main__":
     table = pd.DataFrame({name: measure(*case) for name, case in cases().items()}).T
-    print(table.to_markdown(floatfmt=".3f"))
+    print(table.to_markdown(floatfmt=".3f"), flush=True)
+    for seed in range(3):
+        fit = rp.ROCS().fit(nx.les_miserables_graph(), seed=seed, progress=False)
+        found = [sorted(cluster) for cluster in fit.clusters() if "Myriel" in cluster]
+        print(f"Seed {seed}: Myriel's relevance is {fit.relevance()['Myriel']:.2f}, in {found}")

@@ -61,6 +61,30 @@ def test_added_chains_and_sweeps_are_those_of_a_fixed_schedule(synthetic, two_mo
     assert_same_draws(fit, rp.ROCS().fit(synthetic.network, 8, 12, 12, 2, progress=False))
 
 
+def test_lengthened_chains_leave_their_first_draws_to_warm_up(synthetic, monkeypatch, tmp_path):
+    def rounds(run, *rest):
+        for _ in runner.rounds(run, *rest):
+            if run.num_warmup > 12:
+                raise KeyboardInterrupt
+            yield
+
+    stages = {Stage(2, 1): Stage(2, 3), Stage(2, 3): Stage(2, 6)}
+    monkeypatch.setattr(dense, "_schedule", lambda *_: Schedule(2, 12, 6, 2))
+    monkeypatch.setattr(
+        effort, "towards_stability", lambda stage, record, _: record.budget and stages.get(stage)
+    )
+    fit = rp.ROCS().fit(synthetic.network, progress=False)
+    fixed = rp.ROCS().fit(synthetic.network, 2, 12, 36, 2, progress=False)
+    assert "30 draws, 2 sweeps apart, after 24 of warm-up" in str(fit)
+    assert (fit.samples.log_lik == fixed.samples.log_lik[:, 6:]).all()
+
+    options = {"checkpoint": tmp_path / "c.nc", "progress": False}
+    with monkeypatch.context() as patch:
+        patch.setattr(driver, "rounds", rounds)
+        assert rp.ROCS().fit(synthetic.network, **options).interrupted
+    assert_same_draws(rp.ROCS().fit(synthetic.network, **options), fit)
+
+
 @pytest.mark.parametrize("error", [KeyboardInterrupt, SystemExit])
 def test_a_run_stopped_while_it_adds_chains_resumes(
     synthetic, two_more_stages, monkeypatch, tmp_path, error

@@ -72,7 +72,7 @@ def test_the_karate_clubs_clusters_are_its_factions_and_not_its_hubs(link):
 
 @LINKS
 def test_myriel_and_his_leaves_are_a_cluster(link):
-    """Short chains keep the star of their start. Long ones lose it in many of their draws."""
+    """Of the start and the consensus. `inference/known_answers.py` has the long chains."""
     graph = nx.les_miserables_graph()
     star = {"Myriel"} | {node for node in graph["Myriel"] if graph.degree(node) == 1}
     fit = rp.ROCS(link, max_clusters=ROOMY).fit(graph, 16, 20, 20, 1, progress=False)
@@ -86,7 +86,9 @@ def test_covariates_that_explain_a_network_are_given_the_credit():
     places = rng.random((71, 2))
     distances = np.linalg.norm(places[:, None] - places, axis=-1)
     upper = np.triu(rng.logistic(size=distances.shape) < 1.5 - 8 * distances, 1)
-    fit = fit_of(rp.Network(upper + upper.T, covariates={"distance": distances}), "auto", 400)
+    network = rp.Network(upper + upper.T, covariates={"distance": distances})
+    # Draws that are close together would let a passing cluster pose as a lasting one.
+    fit = rp.ROCS().fit(network, 4, 200, 25, 40, progress=False)
     assert fit.clusters() == []
     assert "the covariates and degrees explain the rest" in " ".join(str(fit).split())
     assert "noise" not in str(fit).split("Taking part")[1].split(".")[0]
