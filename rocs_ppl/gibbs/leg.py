@@ -8,7 +8,7 @@ import jax
 import numpy as np
 
 from rocs_ppl import xla
-from rocs_ppl.gibbs import chain, slots
+from rocs_ppl.gibbs import chain, shapes, slots
 from rocs_ppl.gibbs.chain import ChainState
 from rocs_ppl.gibbs.draws import Draw
 from rocs_ppl.gibbs.target import Target
@@ -21,6 +21,7 @@ class Place(NamedTuple):
     """Where a leg runs. In another process, only the target is known."""
 
     target: Target
+    """As `shapes.padded` gives it."""
     device: Any = None
     abandoned: threading.Event | None = None
 
@@ -47,6 +48,7 @@ def run(
 ) -> tuple[ChainState, list[Draw], float]:
     """Give the new state, the draws kept on the way, and the seconds spent waiting to compile."""
     device, draws, waited = place.device or devices()[0], [], 0.0
+    state = _resized(shapes.extended, state, place.target)
     with jax.enable_x64(course.x64), jax.default_device(device):
         target, sweep = jax.device_put(place.target, device), None
         while (sweeps := int(state.sweeps)) < course.stop:
@@ -63,8 +65,25 @@ def run(
             state, counts, log_lik = sweep(key, state, target, *limits)
             _check_finite(state, log_lik)
             if int(state.sweeps) == next_kept:
-                draws.append(Draw.of(state.params, log_lik, counts))
+                draws.append(
+                    Draw.of(_resized(shapes.trimmed, state, target).params, log_lik, counts)
+                )
+    state = _resized(shapes.trimmed, state, target)
     return state if place.device else jax.device_get(state), draws, waited
+
+
+def prepare(state: ChainState, target: Target) -> None:
+    """Start to compile what a leg from this state will need."""
+    target = shapes.padded(target)
+    with jax.default_device(devices()[0]):
+        start_compiling(_resized(shapes.extended, state, target), target)
+
+
+def _resized(resize: Any, state: ChainState, target: Target) -> ChainState:
+    """On the host, where it compiles nothing. A state that is never padded stays where it is."""
+    if target.sizes is None:
+        return state
+    return state._replace(params=resize(jax.device_get(state.params), target))
 
 
 def start_compiling(state: ChainState, target: Target) -> Any:

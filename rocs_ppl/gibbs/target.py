@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol
 
 import jax
+import jax.numpy as jnp
 from jax import Array
 
 from rocs_ppl.blockmodel.design import Design
@@ -51,6 +52,16 @@ class Target:
     engine: Any
     """An `Engine`. Its own moves know which."""
     step_size: Array | float = 0.1
+    sizes: tuple[Any, ...] | None = None
+    """How many rows and columns are real, if more nodes pad them: see `shapes`."""
+
+    def size(self, params: Parameters, end: int) -> Any:
+        """The real nodes of a side, or those that play a role."""
+        return len(params.sides[-end].relevant) if self.sizes is None else self.sizes[end]
+
+    def is_real(self, params: Parameters, end: int) -> Array:
+        """By node, of a side or a role."""
+        return jnp.arange(len(params.sides[-end].relevant)) < self.size(params, end)
 
     @property
     def smoothed(self) -> list[bool]:

@@ -12,6 +12,7 @@ import numpy as np
 import pytest
 
 import rocs_ppl as rp
+from rocs_ppl import xla
 from rocs_ppl.blockmodel.families.family import Family
 from rocs_ppl.fitting import checkpoint, deadline, driver, effort
 from rocs_ppl.gibbs import chain, leg, runner
@@ -259,6 +260,14 @@ def test_a_chain_that_runs_out_of_slots_gets_more(network, toy):
     fit = rp.ROCS().fit(network, **SHORT | {"num_warmup": toy_chain.FULL_AT - 5})
     assert fit.samples.capacity > rp.ROCS().fit(network, **SHORT).samples.capacity
     assert fit.samples.shape == (2, 6)
+
+
+def test_networks_of_about_the_same_size_share_compiled_code(network):
+    rp.ROCS().fit(network, **SHORT)
+    compiled = xla._start.cache_info().misses
+    fit = rp.ROCS().fit(network.adjacency()[1:, 1:], **SHORT)
+    assert xla._start.cache_info().misses == compiled
+    assert len(fit.relevance()) == len(fit.states[0].params.effects[0]) == 49
 
 
 def test_the_progress_bar_shows_only_when_asked_and_on_a_terminal(

@@ -1,11 +1,12 @@
 """Whole sweeps against the NumPyro model: every engine, kind of network and form of W."""
 
+import jax
 import jax.numpy as jnp
 import numpyro.distributions as dist
 import pytest
 
 import rocs_ppl as rp
-from rocs_ppl.gibbs import slots
+from rocs_ppl.gibbs import shapes, slots, sweep
 from rocs_ppl.gibbs.dense import node_scan, tallies
 from rocs_ppl.gibbs.move import Info
 from rocs_ppl.gibbs.sparse import pairs, rates
@@ -47,16 +48,27 @@ CASES = [
 ]
 
 
+def padded_sweep(key, params, target):
+    """As a fit makes it. The nodes that pad must come back as they were, which is all zero."""
+    target = shapes.padded(target)
+    moved, info = sweep.step(key, shapes.extended(params, target), target)
+    real = shapes.trimmed(moved, target)
+    changes = jax.tree.map(lambda x, y: jnp.any(x != y), moved, shapes.extended(real, target))
+    is_touched = jnp.any(jnp.array(jax.tree.leaves(changes)))
+    return real._replace(intercept=jnp.where(is_touched, jnp.nan, real.intercept)), info
+
+
 @pytest.mark.parametrize(
     "case",
     CASES,
     ids=["-".join([*case[:3], *["similarity"] * case[3], *case[4]][:5]) for case in CASES],
 )
 def test_a_sweep_keeps_the_joint_distribution(case):
-    assert not geweke.failures(Case.of(*case[:4], **case[4]))
+    assert not geweke.failures(Case.of(*case[:4], **case[4]), step=padded_sweep)
 
 
 def test_the_slides_model_keeps_it_too():
+    """Without padding, as under NumPyro."""
     model = rp.ROCS.paper(FEW_CLUSTERS, dist.Gamma(6.0, 4.0))
     assert not geweke.failures(Case.of_model(model, "logistic", "undirected", True))
 

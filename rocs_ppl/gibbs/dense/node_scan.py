@@ -81,7 +81,8 @@ def step(key: Array, params: Parameters, target: Target, side: int) -> tuple[Par
         new, tallies = apply(moves, uniforms[node], old, visit)
         return scan.close(node, old, new), counts + tallies
 
-    end, counts = xla.loop(len(uniforms), visit_node, (start, jnp.zeros((len(moves), 2))))
+    first = start, jnp.zeros((len(moves), 2))
+    end, counts = xla.loop(target.size(params, side), visit_node, first)
     params = params.with_side(side, memberships=end.memberships, relevant=end.relevant)
     params = params.with_effects(target.design.roles_of(side), end.effects.T)
     return params, Info(dict(zip(moves, counts, strict=True)), end.filled)

@@ -28,13 +28,13 @@ def step(key: Array, params: Parameters, target: Target, side: int) -> tuple[Par
     """Propose new arrival times from their uniform prior, one random node at a time."""
     memberships, _, arrival = params.sides[side]
     assert arrival is not None
-    num_nodes = len(arrival)
+    num_nodes = target.size(params, side)
     alpha = params.hyper[target.design.sides[side].alpha]
     weights = voting_weights(params, target.design, target.engine.similarities, side)
     votes, totals = buffet.tally(memberships.T, buffet.influence(weights, arrival))
     columns, cast, received = pad(memberships.T), pad(weights), pad(weights.T)
     nodes = jnp.arange(columns.shape[1])
-    uniforms = jax.random.uniform(key, (1 + num_nodes // NODES_PER_PROPOSAL, 3))
+    uniforms = jax.random.uniform(key, (1 + len(arrival) // NODES_PER_PROPOSAL, 3))
 
     def scored(arrival: Array, votes: Array, totals: Array) -> _Order:
         harmonic = jnp.sum((nodes < num_nodes) / totals)
@@ -63,4 +63,4 @@ def step(key: Array, params: Parameters, target: Target, side: int) -> tuple[Par
     start = scored(pad(arrival), pad(votes), pad(totals, 1.0))
     end, count = xla.loop(len(uniforms), propose, (start, jnp.zeros(())))
     info = Info({"order": tally(count, len(uniforms))})
-    return params.with_side(side, arrival=end.arrival[:num_nodes]), info
+    return params.with_side(side, arrival=end.arrival[: len(arrival)]), info

@@ -80,13 +80,15 @@ Tally = PlainTally | SmoothedTally
 def voting_weights(params: Parameters, design: Design, similarities: Any, side: int) -> Array:
     """The voting weights of a side that has a similarity, at the current sharpness."""
     smoothing = Smoothing.of(params.hyper, design.sides[side])
-    return buffet.voting_weights(smoothing.weights(similarities[side]))
+    similarity = similarities[side]  # negative for a node that only pads
+    voters = (similarity >= 0) & ~jnp.eye(len(similarity), dtype=bool)
+    return buffet.voting_weights(smoothing.weights(similarity, voters))
 
 
 def tally_of(params: Parameters, target: Target, side: int) -> Tally:
     memberships, _, arrival = params.sides[side]
     if arrival is None:
         smoothing = Smoothing.of(params.hyper, target.design.sides[side])
-        return PlainTally(len(memberships), smoothing.concentration)
+        return PlainTally(target.size(params, side), smoothing.concentration)
     weights = voting_weights(params, target.design, target.engine.similarities, side)
     return SmoothedTally.of(memberships, buffet.influence(weights, arrival))

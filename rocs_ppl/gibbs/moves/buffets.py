@@ -29,7 +29,7 @@ def step(key: Array, params: Parameters, target: Target, side: int) -> tuple[Par
         totals = target.engine.buffet_terms(params, design, side).totals
     if sites.alpha not in design.learned:
         return params, info
-    alpha, harmonic = params.hyper[sites.alpha], long_sum(1 / totals)
+    alpha, harmonic = params.hyper[sites.alpha], long_sum(target.is_real(params, side) / totals)
     count = occupied(values.memberships).sum()
 
     def log_ratio(value: Array) -> Array:
@@ -51,7 +51,7 @@ def sharpness_log_ratio(
         lambda x: target.engine.buffet_terms(params.with_hyper(sites.sharpness, x), design, side),
         values,
     )
-    rates = params.hyper[sites.alpha] * jax.vmap(long_sum)(1 / totals)
+    rates = params.hyper[sites.alpha] * jax.vmap(long_sum)(target.is_real(params, side) / totals)
     before, after = buffet.log_normalizer(rates, design.max_clusters)
     return long_sum(log_weights[1] - log_weights[0]) + before - after, totals
 

@@ -31,11 +31,12 @@ def step(
         effects, scalars = params.effects[role], params.scalars
         rise = _STRIDE * (2 * uniforms[role, 0] - 1) * prior.scale / len(effects) ** 0.5
         fall = 2 * rise if design.kind == "undirected" else rise
-        proposal = params.with_effects([role], [effects + rise])
+        raised = effects + rise * target.is_real(params, role)
+        proposal = params.with_effects([role], [raised])
         proposal = proposal.with_scalars({name: scalars[name] - fall for name in lowered})
         if means:
             proposal = proposal._replace(weights=params.weights * jnp.exp(-fall))
-        log_ratio = long_sum(prior.log_kernel(effects + rise) - prior.log_kernel(effects))
+        log_ratio = long_sum(prior.log_kernel(raised) - prior.log_kernel(effects))
         for name in lowered:
             values = jnp.stack([scalars[name], scalars[name] - fall])
             log_ratio += jnp.diff(log_prior(design.learned[name], values))[0]

@@ -28,7 +28,7 @@ class _Point(NamedTuple):
 def step(key: Array, params: Parameters, target: Target) -> tuple[Parameters, Info]:
     """One trajectory. It reports its acceptance probability, which tunes the step size."""
     space = _Space(outcomes := target.engine.structure(params, target.design))
-    start, scales, num_steps = space.start, space.scales(), outcomes.num_steps
+    start, scales, num_steps = space.start, space.scales(target), outcomes.num_steps
     noise = jax.random.normal(key, (len(start) + 2,))
     uniforms = jax.scipy.special.ndtr(noise[:2])
     momentum = noise[2:] * (scales > 0)
@@ -109,7 +109,7 @@ class _Space:
         weights *= moved.weights if self.prior.is_positive else 1.0
         return ravel_pytree(_Point(weights, effects, scalars))[0]
 
-    def scales(self) -> Array:
+    def scales(self, target: Target) -> Array:
         """A guess at each coordinate's conditional spread; zero for those that stay put.
 
         It reads counts of links and pairs but no moving variable, as invariance needs.
@@ -120,7 +120,8 @@ class _Space:
         blocks *= jnp.exp(2 * slab.loc) if self.prior.is_positive else 1.0
         effects = [jnp.zeros_like(own) for own in self.params.effects]
         for role, prior in enumerate(effect_priors(self.design, self.params.hyper)):
-            effects[role] = (by_role[role] + prior.precision) ** -0.5
+            is_real = target.is_real(self.params, role)
+            effects[role] = is_real * (by_role[role] + prior.precision) ** -0.5
         scalars = {
             name: (_information(jax.vmap(outcomes.total)(both * x**2)) + 1) ** -0.5
             for name, x in self.factors.items()

@@ -49,12 +49,12 @@ def conditionals(params: Parameters, target: Target) -> dict[str, Callable[[Hype
     for group, own in entries.items():
         found |= {name: partial(_slab, name, entries) for name in (group.mean, group.scale)}
         found[group.share] = partial(_coin, group.share, own.in_use, own.bound)
-    for sites, side in zip(design.sides, params.sides, strict=True):
-        heads, tosses = side.relevant.sum(), len(side.relevant)
+    for side, sites in enumerate(design.sides):
+        heads, tosses = params.sides[side].relevant.sum(), target.size(params, side)
         found[sites.relevance_rate] = partial(_coin, sites.relevance_rate, heads, tosses)
-    priors = effect_priors(design, params.hyper)
-    for role, prior, values in zip(design.roles, priors, params.effects, strict=False):
-        found[role.effect_scale] = partial(_effects, prior, values)
+    for role, prior in enumerate(effect_priors(design, params.hyper)):
+        effects = params.effects[role], target.size(params, role)
+        found[design.roles[role].effect_scale] = partial(_effects, prior, *effects)
     if design.has_relevance:
         found["noise_rate"] = partial(_coin, "noise_rate", *target.engine.noise_counts(params))
     return found
@@ -105,11 +105,11 @@ def _coin(name: str, heads: Array, tosses: Any, hyper: Hyper) -> Conditional:
     return Conditional(log_ratio, heads * tails / jnp.maximum(tosses, 1))
 
 
-def _effects(prior: EffectPrior, values: Array, hyper: Hyper) -> Conditional:
+def _effects(prior: EffectPrior, values: Array, count: Any, hyper: Hyper) -> Conditional:
     before = prior.log_kernel(values)
 
     def log_ratio(scale: Array) -> Array:
         changes = prior._replace(scale=scale).log_kernel(values) - before
-        return long_sum(changes) - len(values) * jnp.log1p((scale - prior.scale) / prior.scale)
+        return long_sum(changes) - count * jnp.log1p((scale - prior.scale) / prior.scale)
 
-    return Conditional(log_ratio, len(values))
+    return Conditional(log_ratio, count)
