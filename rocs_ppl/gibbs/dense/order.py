@@ -10,6 +10,7 @@ from rocs_ppl import xla
 from rocs_ppl.blockmodel import buffet
 from rocs_ppl.blockmodel.parameters import Parameters
 from rocs_ppl.gibbs.dense.padding import pad
+from rocs_ppl.gibbs.dense.products import times
 from rocs_ppl.gibbs.dense.tallies import voting_weights
 from rocs_ppl.gibbs.move import Info, decide, tally
 from rocs_ppl.gibbs.target import Target
@@ -52,7 +53,7 @@ def step(key: Array, params: Parameters, target: Target, side: int) -> tuple[Par
         proposal = scored(
             jnp.where(own, time, order.arrival),
             jnp.where(
-                own, (columns @ heard)[:, None], order.votes + memberships[node, :, None] * change
+                own, times(columns, heard)[:, None], order.votes + memberships[node, :, None] * change
             ),
             jnp.where(own, 1 + heard.sum(), order.totals + change),
         )

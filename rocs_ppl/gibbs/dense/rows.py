@@ -13,6 +13,7 @@ from rocs_ppl.blockmodel.numerics import log_product
 from rocs_ppl.blockmodel.parameters import Parameters
 from rocs_ppl.blockmodel.reciprocity import lift
 from rocs_ppl.gibbs.dense.padding import by_side, pad
+from rocs_ppl.gibbs.dense.products import sum_of_rows, times
 from rocs_ppl.gibbs.dense.visit import RowFit
 from rocs_ppl.gibbs.target import Target
 
@@ -72,7 +73,7 @@ class Table:
     def open(self, node: Array) -> "PairRow":
         outcomes = self.outcomes[node] * self.relevant
         links = (outcomes > 0).astype(float)
-        degree, on_links = links.sum(), self.gains @ links
+        degree, on_links = links.sum(), times(self.gains, links)
         shifts = on_links / (degree + self.effect_precision / _INFORMATION_PER_LINK)
         odds_ratios = None
         if self.reciprocity is not None:
@@ -94,7 +95,7 @@ class Table:
             return self
         table, width = self, len(self.relevant) // len(self.weights)
         for role, matrix in enumerate(self.weights):
-            partner, gains = node + role * width, matrix @ memberships
+            partner, gains = node + role * width, times(matrix, memberships)
             table = replace(
                 table,
                 gains=table.gains.at[:, partner].set(gains),
@@ -131,7 +132,8 @@ class PairRow:
     def _predictors(self, memberships: Array, effects: Array) -> Array:
         table = self.table
         own = jnp.repeat(effects, len(table.effects) // len(effects))
-        return table.family.predictor(memberships @ table.gains, table.intercept, own + self.fixed)
+        affinities = sum_of_rows(table.gains, memberships > 0)
+        return table.family.predictor(affinities, table.intercept, own + self.fixed)
 
     def _scored(self, terms: Array) -> RowFit:
         log_liks = self.table.family.log_lik(self.outcomes, terms)
