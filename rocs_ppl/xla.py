@@ -21,8 +21,8 @@ Options = tuple[tuple[str, Any], ...]
 FUSION: Options = (
     ("xla_cpu_prefer_vector_width", 512),
     ("xla_backend_optimization_level", 2),  # as fast as 3, and compiles a quarter sooner
-    # Chains have a thread each, and the small products of a sweep gain nothing from more.
-    ("xla_cpu_multi_thread_eigen", False),
+    # Small products are quicker without the library. From JAX 0.12 they would become scalar loops.
+    ("xla_cpu_multi_thread_eigen", jax.__version_info__ >= (0, 12)),
     # A fused loop can hold no library call, windowed reduction or operation split among threads.
     ("xla_cpu_experimental_ynn_fusion_type", ""),
     ("xla_disable_hlo_passes", "tree_reduction_rewriter,cpu-parallel-task-assigner"),

@@ -53,7 +53,9 @@ def step(key: Array, params: Parameters, target: Target, side: int) -> tuple[Par
         proposal = scored(
             jnp.where(own, time, order.arrival),
             jnp.where(
-                own, times(columns, heard)[:, None], order.votes + memberships[node, :, None] * change
+                own,
+                times(columns, heard)[:, None],
+                order.votes + memberships[node, :, None] * change,
             ),
             jnp.where(own, 1 + heard.sum(), order.totals + change),
         )
