@@ -11,6 +11,7 @@ from jax import Array
 from rocs_ppl.blockmodel.design import Design, SideSites
 from rocs_ppl.blockmodel.distributions import IBP, SimilarityIBP
 from rocs_ppl.blockmodel.effects import effect_priors
+from rocs_ppl.blockmodel.families.family import coded
 from rocs_ppl.blockmodel.links import block_reciprocity, block_terms
 from rocs_ppl.blockmodel.parameters import SIGN, Parameters, Side
 from rocs_ppl.blockmodel.reciprocity import Reciprocated
@@ -54,7 +55,7 @@ def outcome(
     sizes = numpyro.sample("links", _pairs(design, params, counted, covariates), obs=sizes)
     if design.signs is None:
         return sizes
-    mutual = (known * (2.0 * sizes - 1)).T[None] if "mutual" in design.signs.priors else None
+    mutual = coded(sizes, known).T[None] if "mutual" in design.signs.priors else None
     of_signs = _pairs(design.signs, params.parts[SIGN], counted & (sizes > 0), mutual)
     return sizes * (2 * numpyro.sample("positive", of_signs, obs=signs) - 1)
 
@@ -111,7 +112,7 @@ def _side(
     buffet = (
         IBP(alpha, num_nodes, capacity, concentration=smoothing.concentration)
         if similarity is None
-        else SimilarityIBP(alpha, smoothing.weights(similarity), capacity, arrival=arrival)
+        else SimilarityIBP(alpha, smoothing.among(similarity), capacity, arrival=arrival)
     )
     memberships = numpyro.sample(sites.memberships, buffet)
     return Side(jnp.asarray(memberships, float), jnp.asarray(relevant, float), arrival)

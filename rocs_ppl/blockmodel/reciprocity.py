@@ -11,6 +11,8 @@ import jax.numpy as jnp
 import numpyro.distributions as dist
 from jax import Array
 
+from rocs_ppl.blockmodel.families.family import coded
+
 
 def lift(first: Any, second: Any, odds_ratio: Any) -> Array:
     """The probability that two events both happen, over the product of their own.
@@ -36,7 +38,7 @@ def log_lift(terms: Array, reverse_terms: Array, log_odds_ratio: Array) -> Array
 
 
 def given_reverse(chance: Any, reverse_chance: Any, reverse: Any, reciprocity: Any) -> Array:
-    """P(link), where the ``reverse`` is 1 for a link, -1 for none and 0 if it is unknown."""
+    """P(link), given the `coded` outcome of the other direction."""
     seen = jnp.where(reverse > 0, reverse_chance, 1 - reverse_chance)
     return jnp.minimum(chance * lift(chance, seen, jnp.exp(reverse * reciprocity)), 1.0)
 
@@ -59,6 +61,6 @@ class Reciprocated(dist.Distribution):
 
     def log_prob(self, value: Any) -> Array:
         terms = jnp.where(self.known, dist.Bernoulli(self.chances).log_prob(value), 0.0)
-        outcomes = self.known * (2.0 * value - 1)
+        outcomes = coded(value, self.known)
         lifts = log_lift(terms, terms.mT, self.reciprocity * outcomes * outcomes.mT)
         return jnp.sum(terms + lifts / 2, (-2, -1))

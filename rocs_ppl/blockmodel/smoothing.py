@@ -38,9 +38,14 @@ class Smoothing(NamedTuple):
         gain = jnp.ones_like(mean) if self.sharpness is None else (1 + self.sharpness) / mean
         return gain / self.concentration
 
-    def weights(self, similarity: Any, voters: Any = None) -> Array:
-        """A row of weights for each row of similarities. By default a node hears all others."""
-        voters = ~jnp.eye(len(similarity), dtype=bool) if voters is None else voters
+    def among(self, similarity: Any, count: Any = None) -> Array:
+        """The `weights` where each node hears all others, or only the first ``count`` take part."""
+        nodes = jnp.arange(len(similarity))
+        takes_part = jnp.maximum(nodes[:, None], nodes) < (len(nodes) if count is None else count)
+        return self.weights(similarity, takes_part & (nodes[:, None] != nodes))
+
+    def weights(self, similarity: Any, voters: Any) -> Array:
+        """A row of weights for each row of similarities, over the ``voters`` that it hears."""
         heard = jnp.where(voters, similarity, 0.0)
         sharpened = voters * self.sharpened(heard, heard.max(-1, keepdims=True))
         total, count = (x.sum(-1, keepdims=True) for x in (sharpened, voters))

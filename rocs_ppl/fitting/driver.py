@@ -104,9 +104,9 @@ class _Sampling:
         checkpoint: Checkpoint,
         run: Run | None,
     ) -> None:
-        self.network, self.plan, self.record, self.controls = network, plan, record, controls
+        self.network, self.record, self.controls = network, record, controls
         self.checkpoint, self.deadline = checkpoint, Deadline(controls.max_seconds)
-        planned = record.planned
+        self.target, planned = plan.target.padded(), record.planned
         self.stage = Stage(*record.stage or (planned["num_chains"], 1))
         self.length = planned["num_samples"] * planned["thinning"]
         """The sweeps after warm-up that give the planned draws."""
@@ -138,7 +138,7 @@ class _Sampling:
 
     def fit(self, ending: Ending) -> Fit:
         record = self.record._replace(ending=ending, stage=list(self.stage))
-        return to_fit(self.run, self.network, self.plan.target.design.family.name, record)
+        return to_fit(self.run, self.network, self.target.design.family.name, record)
 
     def _so_far(self) -> Fit:
         return self.fit("running")
@@ -185,7 +185,7 @@ class _Sampling:
         for chain in range(first, first + count):
             states.append(self.starts.take(chain))
             if chain == 0 and self.controls.executor is None:  # while the others find their starts
-                leg.prepare(states[0], self.plan.target)
+                leg.prepare(states[0], self.target)
         return Run(seed, num_warmup, thinning, states, [[] for _ in states], first)
 
     def _rounds(self, run: Run, num_finished: int) -> Iterator[None]:
@@ -193,7 +193,7 @@ class _Sampling:
         bar.total = self.stage.num_chains * stop
         bar.refresh()
         is_timed = self.controls.max_seconds is not None
-        for _ in rounds(run, self.plan.target, stop, self.controls.executor, is_timed):
+        for _ in rounds(run, self.target, stop, self.controls.executor, is_timed):
             if self.deadline.compiled_at is None:  # or the estimate of time left would be hours
                 bar.unpause()
             bar.set_description(

@@ -21,7 +21,6 @@ class Place(NamedTuple):
     """Where a leg runs. In another process, only the target is known."""
 
     target: Target
-    """As `shapes.padded` gives it."""
     device: Any = None
     abandoned: threading.Event | None = None
 
@@ -48,7 +47,7 @@ def run(
 ) -> tuple[ChainState, list[Draw], float]:
     """Give the new state, the draws kept on the way, and the seconds spent waiting to compile."""
     device, draws, waited = place.device or devices()[0], [], 0.0
-    state = _resized(shapes.extended, state, place.target)
+    state = _padded(state, place.target)
     with jax.enable_x64(course.x64), jax.default_device(device):
         target, sweep = jax.device_put(place.target, device), None
         while (sweeps := int(state.sweeps)) < course.stop:
@@ -65,25 +64,19 @@ def run(
             state, counts, log_lik = sweep(key, state, target, *limits)
             _check_finite(state, log_lik)
             if int(state.sweeps) == next_kept:
-                draws.append(
-                    Draw.of(_resized(shapes.trimmed, state, target).params, log_lik, counts)
-                )
-    state = _resized(shapes.trimmed, state, target)
+                draws.append(Draw.of(_padded(state, target, padding=False).params, log_lik, counts))
+    state = _padded(state, target, padding=False)
     return state if place.device else jax.device_get(state), draws, waited
 
 
 def prepare(state: ChainState, target: Target) -> None:
     """Start to compile what a leg from this state will need."""
-    target = shapes.padded(target)
     with jax.default_device(devices()[0]):
-        start_compiling(_resized(shapes.extended, state, target), target)
+        start_compiling(_padded(state, target), target)
 
 
-def _resized(resize: Any, state: ChainState, target: Target) -> ChainState:
-    """On the host, where it compiles nothing. A state that is never padded stays where it is."""
-    if target.sizes is None:
-        return state
-    return state._replace(params=resize(jax.device_get(state.params), target))
+def _padded(state: ChainState, target: Target, padding: bool = True) -> ChainState:
+    return state._replace(params=shapes.with_nodes(state.params, target.engine, padding))
 
 
 def start_compiling(state: ChainState, target: Target) -> Any:

@@ -19,7 +19,7 @@ class Outcomes:
     design: Design
     params: Parameters
     values: Array
-    """1 for a link, -1 for none, and 0 for a pair that is left out."""
+    """By pair, its `coded` outcome."""
     covariates: Array | None = None
 
     @property
@@ -48,3 +48,14 @@ class Outcomes:
             agreement = self.values * self.reverse(self.values)
             terms += log_lift(terms, self.reverse(terms), hyper["reciprocity"] * agreement) / 2
         return self.total(terms)
+
+
+class PairwiseEngine:
+    """An engine that holds each pair's outcome."""
+
+    def structure(self, params: Parameters, design: Design) -> Outcomes:
+        raise NotImplementedError
+
+    def structure_log_lik(self, params: Parameters, design: Design) -> Array:
+        outcomes = self.structure(params, design)
+        return outcomes.log_lik(outcomes.predictors(params), params.hyper)

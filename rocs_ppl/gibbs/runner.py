@@ -11,7 +11,7 @@ from typing import Any
 import jax
 import numpy as np
 
-from rocs_ppl.gibbs import leg, shapes
+from rocs_ppl.gibbs import leg
 from rocs_ppl.gibbs.chain import ChainState
 from rocs_ppl.gibbs.draws import Draw
 from rocs_ppl.gibbs.target import Target
@@ -76,7 +76,7 @@ def rounds(
     A round is recorded whole or not at all, and an interrupted one is not waited for. A run
     that ``is_timed`` keeps its rounds short at any cost, so as to stop in time.
     """
-    target, abandoned, futures = shapes.padded(target), threading.Event(), []
+    abandoned, futures = threading.Event(), []
     pool = executor or ThreadPoolExecutor(min(len(run.states), _num_cores()))
     places = [leg.Place(jax.device_get(target))] if executor else _places(target, abandoned)
     seconds, stride = _REMOTE_ROUND_SECONDS if executor else ROUND_SECONDS, 1

@@ -1,7 +1,7 @@
 """What the moves are given: a model, and a network in the layout of one engine."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Protocol
 
 import jax
@@ -11,6 +11,7 @@ from jax import Array
 from rocs_ppl.blockmodel.design import Design
 from rocs_ppl.blockmodel.links import noise_log_likelihood
 from rocs_ppl.blockmodel.parameters import SIGN, Parameters
+from rocs_ppl.data.kinds import Kind
 from rocs_ppl.gibbs.move import Move
 
 
@@ -29,6 +30,13 @@ class Engine(Protocol):
     @property
     def similarities(self) -> tuple[Any, ...]:
         """By side: None, or the similarity in the engine's own form."""
+
+    @property
+    def sizes(self) -> tuple[Any, ...] | None:
+        """How many rows and columns are real, if more nodes pad them."""
+
+    def padded(self, kind: Kind) -> "Engine":
+        """The same network in one of few shapes: see `shapes`."""
 
     def moves(self, design: Design) -> Sequence[Move]:
         """Those that need this layout. `sweep` adds the others."""
@@ -52,12 +60,14 @@ class Target:
     engine: Any
     """An `Engine`. Its own moves know which."""
     step_size: Array | float = 0.1
-    sizes: tuple[Any, ...] | None = None
-    """How many rows and columns are real, if more nodes pad them: see `shapes`."""
+
+    def padded(self) -> "Target":
+        return replace(self, engine=self.engine.padded(self.design.kind))
 
     def size(self, params: Parameters, end: int) -> Any:
         """The real nodes of a side, or those that play a role."""
-        return len(params.sides[-end].relevant) if self.sizes is None else self.sizes[end]
+        sizes = self.engine.sizes
+        return len(params.sides[-end].relevant) if sizes is None else sizes[end]
 
     def is_real(self, params: Parameters, end: int) -> Array:
         """By node, of a side or a role."""

@@ -8,6 +8,7 @@ from scipy import sparse
 
 from rocs_ppl.arguments import check_count
 from rocs_ppl.blockmodel.families.counts import draw_bursts
+from rocs_ppl.blockmodel.families.family import coded
 from rocs_ppl.data.limits import MAX_EDGES, check_size
 from rocs_ppl.data.network import Network
 from rocs_ppl.gibbs.draws import Draw
@@ -61,7 +62,7 @@ def _tosses(rng: np.random.Generator, one: Samples, pairs: np.ndarray, like: Net
     uniforms, above = rng.random(len(pairs)), pairs[:, 0] < pairs[:, 1]
     heads = uniforms < pair_draws(one, *pairs.T)[0, 0]
     if "reciprocity" in one.packed.hyper:
-        seen = sparse.csr_array((2.0 * heads[above] - 1, tuple(pairs[above].T)), like.shape)
+        seen = sparse.csr_array((coded(1.0 * heads[above]), tuple(pairs[above].T)), like.shape)
         chances = pair_draws(one._replace(outcomes=seen), *pairs[~above].T)[0, 0]
         heads[~above] = uniforms[~above] < chances
     return heads

@@ -9,7 +9,7 @@ from scipy import sparse
 
 from rocs_ppl.blockmodel.design import coefficient_sites
 from rocs_ppl.blockmodel.families import LOGISTIC, family_named
-from rocs_ppl.blockmodel.families.family import Family
+from rocs_ppl.blockmodel.families.family import Family, coded
 from rocs_ppl.blockmodel.parameters import SIGN
 from rocs_ppl.data.network import Network
 from rocs_ppl.gibbs.draws import Chains, Draw
@@ -30,7 +30,7 @@ class Samples(NamedTuple):
     """Under reciprocity, what a pair's reverse is read from: row by column, 1 for a link or a
     positive sign, -1 for none or a negative one, and 0 if it is unknown."""
     listed: Any = None
-    """If links have signs, row by column: 2 for a link, and 1 for an unknown pair."""
+    """If links have signs, two sparse tables that mark the links and the unknown pairs."""
 
     @classmethod
     def of(cls, link: str, chains: Chains) -> "Samples":
@@ -56,12 +56,14 @@ class Samples(NamedTuple):
         """With what predictions need of the network."""
         outcomes = listed = None
         if network.outcome == "sign":
-            outcomes, unknown = network.sparse_adjacency(valued=True), network.unknown.T
-            listed = sparse.csr_array((np.ones(unknown.shape[1]), tuple(unknown)), network.shape)
-            listed += 2 * abs(outcomes)
+            outcomes, pairs = network.sparse_adjacency(valued=True), network.unknown.T
+            unknown = sparse.csr_array((np.ones(pairs.shape[1]), tuple(pairs)), network.shape)
+            listed = abs(outcomes), unknown
         elif "reciprocity" in self.packed.hyper:
-            outcomes = np.nan_to_num(2 * network.adjacency() - 1).astype(np.int8)
-        return self._replace(covariates=network.covariate_values, outcomes=outcomes, listed=listed)
+            links = network.adjacency()
+            outcomes = coded(links == 1, ~np.isnan(links)).astype(np.int8)
+        covariates = network.covariate_values
+        return self._replace(covariates=covariates, outcomes=outcomes, listed=listed)
 
     @property
     def signs(self) -> "Samples":
@@ -114,7 +116,8 @@ class Samples(NamedTuple):
     def covariates_at(self, rows: Any, columns: Any) -> np.ndarray | None:
         """The covariates of the pairs that these positions broadcast to."""
         if "mutual" in self.packed.hyper:
-            return self.listed[columns, rows][None] - 1
+            is_link, is_unknown = (table[columns, rows] for table in self.listed)
+            return coded(is_link, 1 - is_unknown)[None]
         return None if self.covariates is None else self.covariates[:, rows, columns]
 
     def coefficients(self) -> np.ndarray:

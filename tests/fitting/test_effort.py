@@ -2,6 +2,7 @@
 
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import suppress
+from itertools import pairwise
 from types import SimpleNamespace
 
 import networkx as nx
@@ -45,14 +46,18 @@ def test_what_a_run_does_next(r_hat, is_stable, budget, adds_chains, following):
     assert effort.towards_stability(Stage(4, 1), record, lambda: fit) == following
 
 
-@pytest.fixture
-def two_more_stages(monkeypatch):
-    """A short plan, which is followed by more chains and then by longer ones."""
-    stages = {Stage(2, 1): Stage(8, 1), Stage(8, 1): Stage(8, 2)}
+def go_through(monkeypatch, *later):
+    """A short plan, which is followed by these stages."""
+    stages = dict(pairwise([Stage(2, 1), *later]))
     monkeypatch.setattr(dense, "_schedule", lambda *_: Schedule(2, 12, 6, 2))
     monkeypatch.setattr(
         effort, "towards_stability", lambda stage, record, _: record.budget and stages.get(stage)
     )
+
+
+@pytest.fixture
+def two_more_stages(monkeypatch):
+    go_through(monkeypatch, Stage(8, 1), Stage(8, 2))
 
 
 def test_added_chains_and_sweeps_are_those_of_a_fixed_schedule(synthetic, two_more_stages):
@@ -68,11 +73,7 @@ def test_lengthened_chains_leave_their_first_draws_to_warm_up(synthetic, monkeyp
                 raise KeyboardInterrupt
             yield
 
-    stages = {Stage(2, 1): Stage(2, 3), Stage(2, 3): Stage(2, 6)}
-    monkeypatch.setattr(dense, "_schedule", lambda *_: Schedule(2, 12, 6, 2))
-    monkeypatch.setattr(
-        effort, "towards_stability", lambda stage, record, _: record.budget and stages.get(stage)
-    )
+    go_through(monkeypatch, Stage(2, 3), Stage(2, 6))
     fit = rp.ROCS().fit(synthetic.network, progress=False)
     fixed = rp.ROCS().fit(synthetic.network, 2, 12, 36, 2, progress=False)
     assert "30 draws, 2 sweeps apart, after 24 of warm-up" in str(fit)

@@ -1,5 +1,7 @@
 """Whole sweeps against the NumPyro model: every engine, kind of network and form of W."""
 
+from functools import partial
+
 import jax
 import jax.numpy as jnp
 import numpyro.distributions as dist
@@ -50,10 +52,11 @@ CASES = [
 
 def padded_sweep(key, params, target):
     """As a fit makes it. The nodes that pad must come back as they were, which is all zero."""
-    target = shapes.padded(target)
-    moved, info = sweep.step(key, shapes.extended(params, target), target)
-    real = shapes.trimmed(moved, target)
-    changes = jax.tree.map(lambda x, y: jnp.any(x != y), moved, shapes.extended(real, target))
+    target = target.padded()
+    resized = partial(shapes.with_nodes, engine=target.engine)
+    moved, info = sweep.step(key, resized(params, padding=True), target)
+    real = resized(moved, padding=False)
+    changes = jax.tree.map(lambda x, y: jnp.any(x != y), moved, resized(real, padding=True))
     is_touched = jnp.any(jnp.array(jax.tree.leaves(changes)))
     return real._replace(intercept=jnp.where(is_touched, jnp.nan, real.intercept)), info
 

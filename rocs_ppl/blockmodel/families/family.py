@@ -16,6 +16,11 @@ Prior: TypeAlias = dist.Distribution | float
 """A distribution for a learned scalar, or the number that fixes it."""
 
 
+def coded(is_link: Any, is_known: Any = True) -> Any:
+    """Pairs' outcomes as 1 for a link, -1 for none, and 0 if unknown or left out."""
+    return is_known * (2 * is_link - 1)
+
+
 @dataclass(frozen=True)
 class Family:
     """A link function of the sum of a pair's terms. A subclass needs `name` and `probability`."""
@@ -53,7 +58,7 @@ class Family:
         return dist.Bernoulli(self.link_probability(predictor, is_noise, hyper))
 
     def log_lik(self, outcomes: Array, predictor: Array) -> Array:
-        """By pair, of outcomes coded 1 for a link, -1 for none, and 0 for left out."""
+        """By pair, of `coded` outcomes."""
         margin = jnp.finfo(predictor.dtype).eps
         chance = jnp.clip(self.probability(predictor), margin**2, 1 - margin)
         return jnp.abs(outcomes) * jnp.where(outcomes > 0, jnp.log(chance), jnp.log1p(-chance))

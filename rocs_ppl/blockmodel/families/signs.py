@@ -2,8 +2,8 @@
 
 That second model is `Design.signs`, and only the links are its data. It has its own intercept,
 degree effects, noise rate and W, which is diagonal unless the network is bipartite. If links have
-direction it also has reciprocity, and the covariate "mutual": 1 if the link is returned, -1 if
-not, and 0 if that is unknown.
+direction it also has reciprocity, and the covariate "mutual", which is the `coded` outcome of the
+other direction.
 """
 
 import numpyro.distributions as dist

@@ -11,7 +11,6 @@ from rocs_ppl.blockmodel import buffet
 from rocs_ppl.blockmodel.parameters import Parameters
 from rocs_ppl.gibbs.dense.padding import pad
 from rocs_ppl.gibbs.dense.products import times
-from rocs_ppl.gibbs.dense.tallies import voting_weights
 from rocs_ppl.gibbs.move import Info, decide, tally
 from rocs_ppl.gibbs.target import Target
 
@@ -31,7 +30,7 @@ def step(key: Array, params: Parameters, target: Target, side: int) -> tuple[Par
     assert arrival is not None
     num_nodes = target.size(params, side)
     alpha = params.hyper[target.design.sides[side].alpha]
-    weights = voting_weights(params, target.design, target.engine.similarities, side)
+    weights = target.engine.voting_weights(params, target.design, side)
     votes, totals = buffet.tally(memberships.T, buffet.influence(weights, arrival))
     columns, cast, received = pad(memberships.T), pad(weights), pad(weights.T)
     nodes = jnp.arange(columns.shape[1])

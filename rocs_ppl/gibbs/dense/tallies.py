@@ -1,6 +1,6 @@
 """Running sums that give a node's prior odds of joining each cluster."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -8,7 +8,6 @@ from jax import Array
 from jax.typing import ArrayLike
 
 from rocs_ppl.blockmodel import buffet
-from rocs_ppl.blockmodel.design import Design
 from rocs_ppl.blockmodel.parameters import Parameters
 from rocs_ppl.blockmodel.smoothing import Smoothing
 from rocs_ppl.gibbs.dense.padding import pad
@@ -77,18 +76,10 @@ class SmoothedTally(NamedTuple):
 Tally = PlainTally | SmoothedTally
 
 
-def voting_weights(params: Parameters, design: Design, similarities: Any, side: int) -> Array:
-    """The voting weights of a side that has a similarity, at the current sharpness."""
-    smoothing = Smoothing.of(params.hyper, design.sides[side])
-    similarity = similarities[side]  # negative for a node that only pads
-    voters = (similarity >= 0) & ~jnp.eye(len(similarity), dtype=bool)
-    return buffet.voting_weights(smoothing.weights(similarity, voters))
-
-
 def tally_of(params: Parameters, target: Target, side: int) -> Tally:
     memberships, _, arrival = params.sides[side]
     if arrival is None:
         smoothing = Smoothing.of(params.hyper, target.design.sides[side])
         return PlainTally(target.size(params, side), smoothing.concentration)
-    weights = voting_weights(params, target.design, target.engine.similarities, side)
+    weights = target.engine.voting_weights(params, target.design, side)
     return SmoothedTally.of(memberships, buffet.influence(weights, arrival))

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Any, cast
+from typing import Any, ClassVar, cast
 
 import jax
 import jax.numpy as jnp
@@ -49,6 +49,7 @@ class SparseEngine:
     max_degree: int = field(metadata={"static": True})
     share: float = field(metadata={"static": True})
     """The weight of an ordered pair: one half if undirected."""
+    sizes: ClassVar[None] = None
 
     @classmethod
     def of(
@@ -91,6 +92,10 @@ class SparseEngine:
         neighbours = linked[0] if kind == "undirected" else both_ways(links)
         lists = unknown, linked, by_role(unknown), neighbours
         return cls(links, values, signs, *lists, similarities, _rounded_up(max_degree, 1), share)
+
+    def padded(self, kind: Kind) -> "SparseEngine":
+        """Only its lists are, since a node that pads would count among the non-links."""
+        return self
 
     def moves(self, design: Design) -> list[Move]:
         found = scans(node_scan.step, order.step, self.similarities)

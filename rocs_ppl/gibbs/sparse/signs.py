@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 from itertools import permutations
-from typing import Any
+from typing import Any, ClassVar
 
 import jax
 import jax.numpy as jnp
@@ -11,12 +11,13 @@ from jax import Array
 
 from rocs_ppl import xla
 from rocs_ppl.blockmodel.design import Design
+from rocs_ppl.blockmodel.families.family import coded
 from rocs_ppl.blockmodel.links import with_covariates
 from rocs_ppl.blockmodel.numerics import long_sum
 from rocs_ppl.blockmodel.parameters import Parameters
 from rocs_ppl.data.kinds import Kind
 from rocs_ppl.gibbs.indexing import add, get
-from rocs_ppl.gibbs.outcomes import Outcomes
+from rocs_ppl.gibbs.outcomes import Outcomes, PairwiseEngine
 from rocs_ppl.gibbs.sparse import pairs
 from rocs_ppl.gibbs.sparse.nodes import by_node, words_of
 from rocs_ppl.gibbs.sparse.partners import Partners
@@ -24,7 +25,7 @@ from rocs_ppl.gibbs.sparse.partners import Partners
 
 @jax.tree_util.register_dataclass
 @dataclass(frozen=True)
-class SignEngine:
+class SignEngine(PairwiseEngine):
     """As much of an `Engine` as the moves on the signs' own parameters ask for."""
 
     links: Array
@@ -38,6 +39,7 @@ class SignEngine:
     partners: Partners
     """The links in either direction, with values that `decoded` reads."""
     size: int = field(metadata={"static": True})
+    sizes: ClassVar[None] = None
 
     @classmethod
     def of(cls, kind: Kind, size: int, links: Any, signs: Any, unknown: Any) -> "SignEngine":
@@ -57,7 +59,7 @@ class SignEngine:
             signs.dtype
         )
         partners = Partners.of(xp.concatenate([links, links[:, ::-1]]), size, values)
-        mutual = 2 * abs(signs[reverses]) - 1 + is_open
+        mutual = coded(abs(signs[reverses]), ~is_open)
         return cls(links, signs, reverses, mutual, partners, size)
 
     @staticmethod
@@ -66,16 +68,12 @@ class SignEngine:
         whole = jnp.floor(values)
         outgoing = jnp.round(whole / 3)
         incoming = whole - 3 * outgoing
-        return outgoing, incoming, 2 * (abs(outgoing * incoming) + values - whole) - 1
+        return outgoing, incoming, coded(abs(outgoing * incoming), values == whole)
 
     def structure(self, params: Parameters, design: Design) -> "Links":
         covariates = self.mutual[None] if "mutual" in design.priors else None
         outcomes = self._of_relevant(params)
         return Links(self, design, params, outcomes, covariates, words=words_of(params))
-
-    def structure_log_lik(self, params: Parameters, design: Design) -> Array:
-        links = self.structure(params, design)
-        return links.log_lik(links.predictors(params), params.hyper)
 
     def noise_counts(self, params: Parameters) -> tuple[Array, Array]:
         noise = self.signs - self._of_relevant(params)

@@ -4,6 +4,7 @@ import numpy as np
 from scipy import sparse
 
 from rocs_ppl.blockmodel.design import Design
+from rocs_ppl.blockmodel.families.family import coded
 
 _PRIOR_VARIANCE = 2.0
 _MOST_ITERATIONS = 30
@@ -25,7 +26,7 @@ def fitted(
     ]
     is_directed = design.kind == "directed" and links.nnz > 0
     back = signs[links.col, links.row] if is_directed else 0 * links.data
-    shared = np.column_stack([np.ones(links.nnz), is_directed * (2 * abs(back) - 1)])
+    shared = np.column_stack([np.ones(links.nnz), coded(abs(back), is_directed)])
     table = sparse.hstack([*columns, shared], "csr").multiply(links.data[:, None])
     scales = (abs(table).sum(0) / 8 + 1 / _PRIOR_VARIANCE) ** -0.5
     table = sparse.csr_array(table.multiply(scales))

@@ -113,7 +113,7 @@ def test_votes_and_vetoes_give_the_dense_buffet():
 
     @jax.jit
     def measure(memberships, node, slot):
-        weights = buffet.voting_weights(Smoothing(2.0, 0.7).weights(similarity))
+        weights = buffet.voting_weights(Smoothing(2.0, 0.7).among(similarity))
         influence = buffet.influence(weights, arrival)
         columns = memberships.T.astype(float)
         dense = buffet.smoothed_log_weights(columns, *buffet.tally(columns, influence)).sum()
