@@ -93,7 +93,7 @@ def measure(args: argparse.Namespace, name: str) -> dict:
     firm = recurring(*fits) + recurring(*fits[::-1])
     row |= {
         "clusters": np.mean([sum(map(len, sides)) for sides in found]),
-        "NMI of seeds": min(map(rp.overlapping_nmi, *found, by_side(network.nodes))),
+        "NMI of seeds": min(map(rp.overlapping_nmi, *found, by_side(network.nodes), strict=True)),
         "top links shared": len(tops[0] & tops[1]),
         "firm ones that recur": f"{sum(firm)} of {len(firm)}",
     }

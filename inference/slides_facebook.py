@@ -15,7 +15,7 @@ SLIDES = {
 }
 
 
-def ego_network(folder: Path) -> "rp.datasets.Dataset":
+def ego_network(folder: Path) -> rp.datasets.Dataset:
     """Load the slides' 228 nodes, which include the ego."""
     return rp.datasets.facebook(348, folder / "facebook_348" / "raw", include_ego=True)
 

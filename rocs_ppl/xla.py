@@ -8,26 +8,21 @@ import threading
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import cache, lru_cache, partial, wraps
-from typing import Any, TypeVar
+from typing import Any
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 from jax.experimental.xla_metadata import set_xla_metadata
 
-Carry = TypeVar("Carry")
 Options = tuple[tuple[str, Any], ...]
 
 FUSION: Options = (
     ("xla_cpu_prefer_vector_width", 512),
     ("xla_backend_optimization_level", 2),  # as fast as 3, and compiles a quarter sooner
-    # Small products are quicker without the library. From JAX 0.12 they would become scalar loops.
-    ("xla_cpu_multi_thread_eigen", jax.__version_info__ >= (0, 12)),
     # A fused loop can hold no library call, windowed reduction or operation split among threads.
     ("xla_cpu_experimental_ynn_fusion_type", ""),
     ("xla_disable_hlo_passes", "tree_reduction_rewriter,cpu-parallel-task-assigner"),
-    # The older emitters compile a quarter sooner, to code that is as fast. Later JAX lacks them.
-    *[("xla_cpu_use_fusion_emitters", False)] * (jax.__version_info__ < (0, 11)),
 )
 """What lets `loop` become one kernel on a CPU."""
 
@@ -94,11 +89,11 @@ def accepts(options: Options, device: Any) -> bool:
     try:
         with jax.default_device(device):
             return bool(np.all(np.asarray(_jit(count, options)(np.zeros(2, np.float32))) == 6))
-    except (RuntimeError, TypeError, ValueError):
+    except RuntimeError, TypeError, ValueError:
         return False
 
 
-def loop(length: Any, body: Callable[[Any, Carry], Carry], carry: Carry) -> Carry:
+def loop[Carry](length: Any, body: Callable[[Any, Carry], Carry], carry: Carry) -> Carry:
     """`jax.lax.fori_loop`, which under `FUSION` becomes a single kernel.
 
     XLA otherwise dispatches each operation of the body separately, which costs several times the
@@ -121,23 +116,25 @@ def loop(length: Any, body: Callable[[Any, Carry], Carry], carry: Carry) -> Carr
     return jax.tree.unflatten(jax.tree.structure(carry), [first, *rest])
 
 
-def repeat(start: Any, stop: Any, body: Callable[[Any, Carry], Carry], carry: Carry) -> Carry:
+def repeat[Carry](
+    start: Any, stop: Any, body: Callable[[Any, Carry], Carry], carry: Carry
+) -> Carry:
     """`jax.lax.fori_loop`, for use inside `loop`."""
     return jax.lax.fori_loop(start, stop, sealed(body), carry)
 
 
-def when(condition: jax.Array, update: Callable[[Carry], Carry], carry: Carry) -> Carry:
+def when[Carry](condition: jax.Array, update: Callable[[Carry], Carry], carry: Carry) -> Carry:
     """Update if ``condition`` holds. Unlike `jax.lax.cond`, this never copies what it leaves."""
     return repeat(0, condition.astype(int), lambda _, carry: update(carry), carry)
 
 
-def sealed(body: Callable[..., Carry]) -> Callable[..., Carry]:
+def sealed[Carry](body: Callable[..., Carry]) -> Callable[..., Carry]:
     """The body of a loop or branch inside `loop`, as a kernel of its own where that is needed.
 
-    From JAX 0.12, on several cores, XLA refuses to fuse a body in which two operations on large
+    On several cores, XLA refuses to fuse a body in which two operations on large
     arrays could run side by side, however few elements they read. It does not look into a kernel.
     """
-    if jax.__version_info__ < (0, 12) or not _fusing.value:
+    if not _fusing.value:
         return body
 
     def call(*arguments: Any) -> Carry:

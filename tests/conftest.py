@@ -2,16 +2,13 @@
 
 import os
 
-import jax
 import pytest
 
 import rocs_ppl as rp
 
 # Most of the tests' time would go on optimising programs that run once. The sweep gives its own
 # options, so it compiles as it does for users.
-_QUICKLY = ["--xla_backend_optimization_level=0"]
-_QUICKLY += ["--xla_cpu_use_fusion_emitters=false"] * (jax.__version_info__ < (0, 11))
-os.environ.setdefault("XLA_FLAGS", " ".join(_QUICKLY))
+os.environ.setdefault("XLA_FLAGS", "--xla_backend_optimization_level=0")
 
 
 @pytest.fixture(scope="session")

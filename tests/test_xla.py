@@ -77,9 +77,6 @@ def test_a_fit_runs_unfused_when_an_option_is_gone(monkeypatch):
     unfused = rp.LFRM().fit(network, *schedule, progress=False)
     np.testing.assert_allclose(unfused.samples.log_lik, fused.samples.log_lik, rtol=1e-3)
     assert not is_marked()
-    if jax.__version_info__ < (0, 12):  # later ones fuse loops this small of their own accord
-        depths = loop_depths(leg.start_compiling(*arguments[1:3]).result())
-        assert max(depths) > MOST_DEPTH
 
 
 def test_the_installed_jax_does_not_miscompile_a_sum_of_products():

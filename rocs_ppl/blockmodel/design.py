@@ -77,11 +77,11 @@ class Design:
     max_clusters: int | None
     diagonal: bool = False
     """Whether W is diagonal, and held as a vector."""
-    signs: "Design | None" = None
+    signs: Design | None = None
     """If links have signs, the model of those on the same memberships."""
 
     @property
-    def parts(self) -> dict[str, "Design"]:
+    def parts(self) -> dict[str, Design]:
         """As `Parameters.parts`."""
         return {"": self} | ({} if self.signs is None else {SIGN: self.signs})
 

@@ -34,12 +34,12 @@ class Parameters(NamedTuple):
     """If links have signs, the `Parameters` of their model, without sides."""
 
     @property
-    def parts(self) -> dict[str, "Parameters"]:
+    def parts(self) -> dict[str, Parameters]:
         """The links' model and any of their signs, by the prefix of their sites."""
         signs = {} if self.signs is None else {SIGN: self.signs._replace(sides=self.sides)}
         return {"": self._replace(signs=None)} | signs
 
-    def with_signs(self, signs: "Parameters") -> "Parameters":
+    def with_signs(self, signs: Parameters) -> Parameters:
         return self._replace(signs=signs._replace(sides=()))
 
     @property
@@ -47,15 +47,15 @@ class Parameters(NamedTuple):
         """The `scalars` of all `parts`."""
         return {at + k: x for at, part in self.parts.items() for k, x in part.scalars.items()}
 
-    def with_side(self, side: int, **changes: Array) -> "Parameters":
+    def with_side(self, side: int, **changes: Array) -> Parameters:
         sides = list(self.sides)
         sides[side] = sides[side]._replace(**changes)
         return self._replace(sides=tuple(sides))
 
-    def with_hyper(self, name: str, value: Array) -> "Parameters":
+    def with_hyper(self, name: str, value: Array) -> Parameters:
         return self._replace(hyper=self.hyper | {name: value})
 
-    def with_effects(self, roles: Iterable[int], values: Iterable[Array]) -> "Parameters":
+    def with_effects(self, roles: Iterable[int], values: Iterable[Array]) -> Parameters:
         effects = dict(enumerate(self.effects)) | dict(zip(roles, values, strict=True))
         return self._replace(effects=tuple(effects.values()))
 
@@ -64,6 +64,6 @@ class Parameters(NamedTuple):
         """The hyperparameters and the intercept."""
         return self.hyper | {"intercept": self.intercept}
 
-    def with_scalars(self, values: dict[str, Array]) -> "Parameters":
+    def with_scalars(self, values: dict[str, Array]) -> Parameters:
         scalars = self.scalars | values
         return self._replace(intercept=scalars.pop("intercept"), hyper=scalars)

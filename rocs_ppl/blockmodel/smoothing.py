@@ -24,7 +24,7 @@ class Smoothing(NamedTuple):
     """None if the similarity counts as it is given."""
 
     @classmethod
-    def of(cls, hyper: Mapping[str, Any], side: SideSites) -> "Smoothing":
+    def of(cls, hyper: Mapping[str, Any], side: SideSites) -> Smoothing:
         return cls(hyper.get("concentration", 1.0), hyper.get(side.sharpness))
 
     def sharpened(self, similarity: Any, largest: Any) -> Array:

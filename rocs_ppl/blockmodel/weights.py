@@ -40,7 +40,7 @@ class WeightPrior(NamedTuple):
     """Whether a position is the logarithm of the weight, and not the weight itself."""
 
     @classmethod
-    def of(cls, design: Design, hyper: Mapping[str, Array], capacity: int) -> "WeightPrior":
+    def of(cls, design: Design, hyper: Mapping[str, Array], capacity: int) -> WeightPrior:
         is_within = jnp.ones(capacity, bool) if design.diagonal else jnp.eye(capacity, dtype=bool)
         within, between = groups(design)
 

@@ -123,7 +123,7 @@ def run(args: argparse.Namespace) -> int:
     return int((study["failure"] != "").any())
 
 
-def _holdout(args: argparse.Namespace, network: "Network") -> "Holdout":
+def _holdout(args: argparse.Namespace, network: Network) -> Holdout:
     from rocs_ppl.data.tables import read_pairs
     from rocs_ppl.studies import holdouts
 
@@ -143,9 +143,7 @@ def _holdout(args: argparse.Namespace, network: "Network") -> "Holdout":
     return (holdouts.SampledEdges if args.holdout == "edges" else holdouts.RandomPairs)(**share)
 
 
-def _methods(
-    names: list[str] | None, network: "Network", holdout: "Holdout"
-) -> "dict[str, Method]":
+def _methods(names: list[str] | None, network: Network, holdout: Holdout) -> dict[str, Method]:
     from operator import attrgetter
 
     import rocs_ppl as rp
@@ -159,7 +157,7 @@ def _methods(
 
 
 @contextmanager
-def _executor(args: argparse.Namespace) -> "Iterator[Executor | None]":
+def _executor(args: argparse.Namespace) -> Iterator[Executor | None]:
     check_count("--jobs", args.jobs, 1)
     if args.scheduler:
         try:

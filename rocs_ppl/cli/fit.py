@@ -148,7 +148,7 @@ def _save(fit: Any, path: Path) -> None:
             raise OSError(failure) from error
 
 
-def node_table(relevance: Any, memberships: Any) -> "pd.DataFrame":
+def node_table(relevance: Any, memberships: Any) -> pd.DataFrame:
     """Put each node's relevance beside its memberships; a bipartite network has both sides."""
     import pandas as pd
 

@@ -100,7 +100,7 @@ def add_network_arguments(parser: argparse.ArgumentParser) -> None:
     add_file_arguments(parser)
 
 
-def load_network(args: argparse.Namespace) -> "Network":
+def load_network(args: argparse.Namespace) -> Network:
     """Read the network that the arguments describe."""
     from rocs_ppl.data.readers import read_network
     from rocs_ppl.data.tables import read_node_table

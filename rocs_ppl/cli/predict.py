@@ -113,14 +113,14 @@ def run(args: argparse.Namespace) -> None:
     print(f"Wrote {', '.join(_OUTPUTS)} in {folder}")
 
 
-def _end_headings(network: "Network") -> list[str]:
+def _end_headings(network: Network) -> list[str]:
     """The file's own headings for the two ends, which the account of its reading quotes."""
     quoted = r"""('(?:[^'\\]|\\.)+'|"(?:[^"\\]|\\.)+")"""
     found = re.search(f"Nodes from columns {quoted}, {quoted}", network.account)
     return list(map(ast.literal_eval, found.groups())) if found else ["source", "target"]
 
 
-def _display_names(args: argparse.Namespace, network: "Network") -> list[dict[Any, str]]:
+def _display_names(args: argparse.Namespace, network: Network) -> list[dict[Any, str]]:
     """For the rows and for the columns: from a file of names, or else from the file of nodes."""
     if network.kind != "bipartite" and (args.row_names or args.column_names):
         raise ValueError("--row-names and --column-names need a bipartite network.")
@@ -132,7 +132,7 @@ def _display_names(args: argparse.Namespace, network: "Network") -> list[dict[An
     return names
 
 
-def _read_names(path: str, nodes: "NodeIndex", is_required: bool) -> dict[Any, str]:
+def _read_names(path: str, nodes: NodeIndex, is_required: bool) -> dict[Any, str]:
     from rocs_ppl.data.columns import find_column
     from rocs_ppl.data.tables import read_node_table
 
@@ -148,7 +148,7 @@ def _read_names(path: str, nodes: "NodeIndex", is_required: bool) -> dict[Any, s
 
 
 def _find(
-    text: str, side: str | None, network: "Network", names: list[dict[Any, str]]
+    text: str, side: str | None, network: Network, names: list[dict[Any, str]]
 ) -> tuple[Any, Any]:
     """The node that ``--for`` means, by its own spelling or else its display name, and its side."""
     from rocs_ppl.data.nodes import NodeIndex

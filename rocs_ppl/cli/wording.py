@@ -35,7 +35,7 @@ def with_options(message: object) -> str:
     return text
 
 
-def summary_of(fit: "Fit") -> str:
+def summary_of(fit: Fit) -> str:
     """What printing a fit says. The first paragraph names the model, and stays as it is."""
     from rocs_ppl.posterior.wording import paragraphs, wrapped
 

@@ -79,7 +79,7 @@ class BuffetGibbs(MCMCKernel):
         """Nothing is cached between sweeps."""
         return state
 
-    def wrap_model(self, wrapper: Callable[..., Any]) -> "BuffetGibbs":
+    def wrap_model(self, wrapper: Callable[..., Any]) -> BuffetGibbs:
         return BuffetGibbs(wrapper(self.model))
 
     def _bound(self, args: Any, kwargs: Any) -> Callable[[], Any]:

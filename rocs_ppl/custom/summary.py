@@ -90,7 +90,7 @@ class CustomFit(ClusterResults):
         self._hold(storage.Contents(self.draws, _log_lik(self._model, self.draws), sides, *names))
 
     @classmethod
-    def restored(cls, contents: storage.Contents) -> "CustomFit":
+    def restored(cls, contents: storage.Contents) -> CustomFit:
         """What `load` makes of a saved one."""
         fit = cls.__new__(cls)
         fit._model = None
@@ -137,7 +137,7 @@ class CustomFit(ClusterResults):
         """Write the draws to one netCDF file, which `load` reads. It holds no code and no data."""
         storage.write(self._contents, path)
 
-    def with_model(self, model: Callable[..., Any], *args: Any, **kwargs: Any) -> "CustomFit":
+    def with_model(self, model: Callable[..., Any], *args: Any, **kwargs: Any) -> CustomFit:
         """This fit with its model and its run's arguments, which a loaded one needs to predict."""
         fit = copy.copy(self)
         fit._model = partial(model, *args, **kwargs)
@@ -230,7 +230,9 @@ class CustomFit(ClusterResults):
     @cached_property
     def _sides(self) -> list[Clustering]:
         columns = [Columns.of(self.draws[name]) for name in self.sites]
-        return list(map(Clustering, columns, [side.index for side in self._contents.nodes]))
+        return list(
+            map(Clustering, columns, [side.index for side in self._contents.nodes], strict=True)
+        )
 
     @cached_property
     def _scalars(self) -> dict[str, np.ndarray]:

@@ -54,7 +54,7 @@ def has_bare_weights(table: pd.DataFrame) -> bool:
         return False
     third = table.iloc[:SAMPLE_ROWS, 2]
     numbers, is_text = parse_numbers(third)
-    return as_signs(third) is not None or np.isfinite(numbers).sum() >= max(is_text.sum(), 1)
+    return as_signs(third) is not None or bool(np.isfinite(numbers).sum() >= max(is_text.sum(), 1))
 
 
 def as_signs(column: pd.Series) -> np.ndarray | None:
@@ -105,7 +105,7 @@ def require_numbers(frame: pd.DataFrame) -> np.ndarray:
     return numbers
 
 
-def place_of(frame: pd.DataFrame, row: int, column: int) -> str:
+def place_of(frame: pd.DataFrame, row: int | np.integer, column: int | np.integer) -> str:
     """Say where a cell is, as in "line 3, column 'weight'"."""
     name = frame.columns.tolist()[column]
     return f"{frame.index.name or 'row'} {frame.index[row]}, column {name!r}"

@@ -28,7 +28,7 @@ class Covariates(NamedTuple):
     scales: np.ndarray
 
     @classmethod
-    def of(cls, given: Any, kind: Kind, rows: NodeIndex, columns: NodeIndex) -> "Covariates":
+    def of(cls, given: Any, kind: Kind, rows: NodeIndex, columns: NodeIndex) -> Covariates:
         """Check a dict from names to matrices: arrays in node order, or labelled DataFrames."""
         if not (isinstance(given, Mapping) and given and all(isinstance(k, str) for k in given)):
             raise ValueError("covariates must map names to matrices, as in {'distance': matrix}.")

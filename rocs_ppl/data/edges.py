@@ -62,12 +62,12 @@ class Edges:
         pair = self.rows.names[self.sources[first]], self.columns.names[self.targets[first]]
         return f"the pair {pair!r} has the value {self.weights[first]:g}"
 
-    def select(self, mask: np.ndarray) -> "Edges":
+    def select(self, mask: np.ndarray) -> Edges:
         """Keep the pairs that `mask` selects."""
         kept = {name: getattr(self, name)[mask] for name in ("sources", "targets", "weights")}
         return replace(self, **kept)
 
-    def with_directions(self, one_way: np.ndarray) -> "Edges":
+    def with_directions(self, one_way: np.ndarray) -> Edges:
         """Make the pairs arcs, if any is `one_way`. Each of the others then gives two."""
         if not one_way.any() or self.rows is not self.columns:
             return self
@@ -80,7 +80,7 @@ class Edges:
             origin="directed graph",
         )
 
-    def with_nodes(self, nodes: Any) -> "Edges":
+    def with_nodes(self, nodes: Any) -> Edges:
         """Renumber by a full list of nodes, or a pair of lists (or None) if bipartite."""
         bipartite = self.rows is not self.columns
         rows, columns = both_sides(nodes, "nodes") if bipartite else (nodes, None)

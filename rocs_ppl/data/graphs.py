@@ -42,7 +42,7 @@ class Graph:
     is_two_mode: bool = False
     note: str = ""
 
-    def named_by(self, attribute: str, values: Sequence[Any]) -> "Graph":
+    def named_by(self, attribute: str, values: Sequence[Any]) -> Graph:
         """Name the nodes by an attribute, unless some node lacks it or shares it."""
         sides = self.sides if self.is_two_mode and self.sides else [0] * len(values)
         if all(value is None for value in values):

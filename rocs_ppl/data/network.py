@@ -127,7 +127,7 @@ class Network:
         target: Any = None,
         weight: Any = None,
         outcome: Outcome = "binary",
-    ) -> "Network":
+    ) -> Network:
         """Build a network from an edge list, undirected unless it or ``directed`` says otherwise.
 
         Parameters
@@ -161,7 +161,7 @@ class Network:
         covariates: Covariates | None = None,
         values: np.ndarray | None = None,
         outcome: Outcome = "count",
-    ) -> "Network":
+    ) -> Network:
         """Build a network from its attributes.
 
         `links` and `unknown` may be in any order and have repeats; `similarities` are taken as
@@ -233,13 +233,13 @@ class Network:
             return np.zeros(0, int)
         return self.sparse_adjacency(valued=True)[rows, columns].astype(int)
 
-    def with_covariates(self, covariates: Mapping[str, Any]) -> "Network":
+    def with_covariates(self, covariates: Mapping[str, Any]) -> Network:
         """Return this network with these pair covariates, in place of any that it has."""
         network = copy.copy(self)
         network._set_covariates(covariates)
         return network
 
-    def with_terms(self, attributes: Any, *terms: str) -> "Network":
+    def with_terms(self, attributes: Any, *terms: str) -> Network:
         """Return this network with further pair covariates, made from the nodes' attributes.
 
         Parameters
@@ -257,16 +257,16 @@ class Network:
         found = term_matrices(terms, tables, self.kind, (self.rows, self.columns))
         return self.with_covariates((self.covariates.given() if self.covariates else {}) | found)
 
-    def hide(self, pairs: Any) -> "Network":
+    def hide(self, pairs: Any) -> Network:
         """Return a network in which these pairs are unknown and their values are gone."""
         return self.hide_positions(*self.pair_positions(pairs))
 
-    def hide_positions(self, rows: np.ndarray, columns: np.ndarray) -> "Network":
+    def hide_positions(self, rows: np.ndarray, columns: np.ndarray) -> Network:
         """As `hide`, for pairs given by position."""
         unknown = np.concatenate([self.unknown, np.column_stack([rows, columns])])
         return self.with_links(self.links, self.values, unknown)
 
-    def with_links(self, links: Any, values: Any = None, unknown: Any = None) -> "Network":
+    def with_links(self, links: Any, values: Any = None, unknown: Any = None) -> Network:
         """Return this network with other links, given as for `from_positions`."""
         pairs = links, self.unknown if unknown is None else unknown
         given: Any = self.similarities, self.covariates, values, self.outcome

@@ -57,7 +57,7 @@ class NodeIndex:
             raise ValueError(f"Node {repeated!r} is listed more than once.")
 
     @classmethod
-    def from_mentions(cls, mentions: pd.Index) -> tuple["NodeIndex", np.ndarray]:
+    def from_mentions(cls, mentions: pd.Index) -> tuple[NodeIndex, np.ndarray]:
         """Return the distinct names, sorted, and the position of each mention.
 
         Sorting makes the node order independent of the order and the presence of edges.
@@ -101,7 +101,7 @@ class NodeIndex:
         return json.dumps(encode_names(self.names))
 
     @classmethod
-    def from_json(cls, text: str) -> "NodeIndex":
+    def from_json(cls, text: str) -> NodeIndex:
         """Rebuild an index from the output of `to_json`."""
         saved = json.loads(text)
         return cls(range(saved) if isinstance(saved, int) else decode_names(saved))

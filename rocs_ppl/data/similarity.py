@@ -1,6 +1,6 @@
 """A user's similarity, checked and put in node order."""
 
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -9,7 +9,7 @@ from scipy import sparse
 from rocs_ppl.data.edges import as_numbers, square_labels
 from rocs_ppl.data.nodes import NodeIndex
 
-Similarity: TypeAlias = np.ndarray | sparse.csr_array
+type Similarity = np.ndarray | sparse.csr_array
 
 _ROUNDING = 1e-6
 

@@ -11,11 +11,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 from rocs_ppl.data.limits import check_size
 
-FilePath: TypeAlias = str | os.PathLike[str]
+type FilePath = str | os.PathLike[str]
 
 _DECOMPRESSORS: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 
@@ -28,7 +28,7 @@ class Source:
     part: str | None = None
 
     @classmethod
-    def parse(cls, name: FilePath) -> "Source":
+    def parse(cls, name: FilePath) -> Source:
         """Split ``file#part``, unless a file has that whole name."""
         whole = Path(name).expanduser()
         file, mark, part = str(whole).rpartition("#")

@@ -137,7 +137,7 @@ def _same_network(first: Network, second: Network) -> bool:
         and first.outcome == second.outcome
         and _same_matrix(first.values, second.values)
         and _same_matrix(first.covariate_values, second.covariate_values)
-        and all(map(_same_matrix, first.similarities, second.similarities))
+        and all(map(_same_matrix, first.similarities, second.similarities, strict=False))
     )
 
 

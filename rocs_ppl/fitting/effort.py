@@ -30,7 +30,7 @@ class Stage(NamedTuple):
         """The effort that goes on more warm-up: a chain that needs long is slow to settle, too."""
         return (self.effort - 1) // 3
 
-    def longer(self) -> "Stage":
+    def longer(self) -> Stage:
         """Efforts go 1, 2, 3, 4, 6, 8, 12, 16, ..."""
         return self._replace(effort=self.effort + max(1, 1 << self.effort.bit_length() >> 2))
 

@@ -84,7 +84,7 @@ class ROCS(Settings):
         noise_prior: tuple[float, float] = (1.0, 1.0),
         relevance_prior: tuple[float, float] = (1.0, 1.0),
         max_clusters: int | None = None,
-    ) -> "ROCS":
+    ) -> ROCS:
         """The model of Whang, Rai and Dhillon's slides: no intercept, effects or sharpness.
 
         ``noise_prior`` and ``relevance_prior`` are the parameters of the Beta priors on phi and

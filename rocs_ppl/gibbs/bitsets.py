@@ -13,7 +13,6 @@ from jax import Array
 
 from rocs_ppl import xla
 from rocs_ppl.gibbs.indexing import below, get
-from rocs_ppl.xla import Carry
 
 _BITS = 32
 
@@ -67,7 +66,7 @@ def any_of(words: Array, uniform: Array) -> Array:
     return jnp.where(found < 0, -1, (found + start) % (_BITS * length))
 
 
-def fold(words: Array, body: Callable[[Array, Carry], Carry], carry: Carry) -> Carry:
+def fold[Carry](words: Array, body: Callable[[Array, Carry], Carry], carry: Carry) -> Carry:
     """Apply ``body(slot, carry)`` to each slot that is set."""
 
     def advance(_: Array, state: tuple[Array, Carry]) -> tuple[Array, Carry]:

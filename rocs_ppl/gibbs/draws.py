@@ -18,7 +18,7 @@ class Draw(NamedTuple):
     """By kind of proposal, how many the draw's sweep accepted and how many it made."""
 
     @classmethod
-    def of(cls, params: Parameters, log_lik: Any, counts: Any = ()) -> "Draw":
+    def of(cls, params: Parameters, log_lik: Any, counts: Any = ()) -> Draw:
         """Keep what results are made from, which leaves out the arrival times."""
         packed = pack(params)
         sides = tuple(side._replace(arrival=None) for side in packed.sides)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -14,8 +14,6 @@ from rocs_ppl.blockmodel.parameters import Parameters
 if TYPE_CHECKING:
     from rocs_ppl.gibbs.target import Target
 
-State = TypeVar("State")
-
 
 class Info(NamedTuple):
     counts: Mapping[str, Array] = {}
@@ -23,7 +21,7 @@ class Info(NamedTuple):
     filled: Array | bool = False
     """Whether every slot was in use at some moment, so that a birth had no room."""
 
-    def merged(self, other: "Info") -> "Info":
+    def merged(self, other: Info) -> Info:
         names = {**self.counts, **other.counts}
         counts = {name: self.counts.get(name, 0.0) + other.counts.get(name, 0.0) for name in names}
         return Info(counts, self.filled | other.filled)  # type: ignore[arg-type]
@@ -45,7 +43,7 @@ def scans(scan: Any, reorder: Any, similarities: Sequence[Any]) -> list[Move]:
 def sometimes(share: float, move: Move, name: str) -> Move:
     """Make a move in this share of the sweeps. ``name`` is that of the one tally that it gives."""
 
-    def step(key: Array, params: Parameters, target: "Target") -> tuple[Parameters, Info]:
+    def step(key: Array, params: Parameters, target: Target) -> tuple[Parameters, Info]:
         coin_key, key = jax.random.split(key)
 
         def made() -> tuple[Parameters, Array]:
@@ -64,7 +62,7 @@ def tally(accepted: Any, proposed: Any = 1.0) -> Array:
     return jnp.stack([jnp.sum(accepted, dtype=float), jnp.sum(proposed, dtype=float)])
 
 
-def decide(
+def decide[State](
     uniform: Array, log_ratio: Array, proposal: State, current: State
 ) -> tuple[State, Array]:
     """Take the proposal with probability min(1, exp(log_ratio)), and say whether it was taken.
@@ -75,7 +73,7 @@ def decide(
     return select(accepted, proposal, current), accepted
 
 
-def select(condition: Array, chosen: State, otherwise: State) -> State:
+def select[State](condition: Array, chosen: State, otherwise: State) -> State:
     return jax.tree.map(
         lambda new, old: old if new is old else jnp.where(condition, new, old), chosen, otherwise
     )

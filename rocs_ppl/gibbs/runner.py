@@ -59,7 +59,7 @@ class Run:
         draws = [chain[count:] for chain in self.draws]
         self.update(num_warmup=self.num_warmup + count * self.thinning, draws=draws)
 
-    def absorb(self, others: "Run") -> None:
+    def absorb(self, others: Run) -> None:
         """Take in further chains, which have caught up."""
         self.update(states=self.states + others.states, draws=self.draws + others.draws)
 

@@ -35,7 +35,7 @@ class Engine(Protocol):
     def sizes(self) -> tuple[Any, ...] | None:
         """How many rows and columns are real, if more nodes pad them."""
 
-    def padded(self, kind: Kind) -> "Engine":
+    def padded(self, kind: Kind) -> Engine:
         """The same network in one of few shapes: see `shapes`."""
 
     def moves(self, design: Design) -> Sequence[Move]:
@@ -61,7 +61,7 @@ class Target:
     """An `Engine`. Its own moves know which."""
     step_size: Array | float = 0.1
 
-    def padded(self) -> "Target":
+    def padded(self) -> Target:
         return replace(self, engine=self.engine.padded(self.design.kind))
 
     def size(self, params: Parameters, end: int) -> Any:
@@ -79,7 +79,7 @@ class Target:
         return [side is not None for side in self.engine.similarities]
 
     @property
-    def signs(self) -> "Target":
+    def signs(self) -> Target:
         """The posterior of the signs' own parameters."""
         return Target(self.design.parts[SIGN], self.engine.signs, self.step_size)
 

@@ -53,7 +53,7 @@ class Arrangement(NamedTuple):
         names = [*map(str, self.cluster_order), "none", "noise"]
         colours = [*map(colour, self.ranks()), PALE, GREY]
         stops = np.bincount(self.homes, minlength=len(names)).cumsum().tolist()
-        blocks = map(Block, names, [0, *stops], stops, colours)
+        blocks = map(Block, names, [0, *stops], stops, colours, strict=False)
         return [block for block in blocks if block.stop > block.start]
 
 

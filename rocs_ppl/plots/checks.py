@@ -21,7 +21,7 @@ _OF_SIGNS = ("share_negative", "balanced_triangles", "mutual_agreement")
 _MOST_LINEAR = 100
 
 
-def predictive_check(predictive: "Predictive", name: str, ax: Axes | None = None) -> Axes:
+def predictive_check(predictive: Predictive, name: str, ax: Axes | None = None) -> Axes:
     """One check, with the observed network in black and the simulated ones in blue.
 
     ``name`` is a row of ``predictive.checks()``, drawn as a histogram of the simulations, or a key
@@ -43,7 +43,7 @@ def predictive_check(predictive: "Predictive", name: str, ax: Axes | None = None
 
 
 def predictive_checks(
-    predictive: "Predictive", axes: Any = None, *, names: Sequence[str] | None = None
+    predictive: Predictive, axes: Any = None, *, names: Sequence[str] | None = None
 ) -> np.ndarray:
     """A grid of `predictive_check`: by default the main statistics and every distribution.
 

@@ -84,7 +84,7 @@ def calibration(labels: Any, scores: Any, ax: Axes | None = None, *, bins: int =
 
 
 def comparison(
-    study: "Study", metric: str = "auc", ax: Axes | None = None, *, reference: Hashable = None
+    study: Study, metric: str = "auc", ax: Axes | None = None, *, reference: Hashable = None
 ) -> Axes:
     """A study's methods from best to worst, with each run as a dot and the mean as a diamond.
 
@@ -119,7 +119,7 @@ def comparison(
     return ax
 
 
-def gamma_curve(result: "Classification", ax: Axes | None = None) -> Axes:
+def gamma_curve(result: Classification, ax: Axes | None = None) -> Axes:
     """The cross-validated AUC at each gamma, and the gamma that was chosen."""
     if result.gamma_curve is None:
         raise ValueError(

@@ -32,7 +32,7 @@ _MOST_NUMBERED = 25
 
 
 def network(
-    fit: "Fit | CustomFit",
+    fit: Fit | CustomFit,
     ax: Axes | None = None,
     *,
     network: Any = None,
@@ -110,7 +110,7 @@ def network(
 
 
 def mixed_graph(
-    result: "Classification",
+    result: Classification,
     ax: Axes | None = None,
     *,
     pos: Positions | None = None,

@@ -23,7 +23,7 @@ _STRIP_INCHES = 0.08
 _MOST_ANNOTATED = 12
 
 
-def adjacency(fit: "Fit | CustomFit", ax: Axes | None = None, *, network: Any = None) -> Axes:
+def adjacency(fit: Fit | CustomFit, ax: Axes | None = None, *, network: Any = None) -> Axes:
     """The adjacency matrix ordered by cluster, with the noise nodes last and shaded.
 
     Links are dark, negative ones red, and unknown pairs orange. A node in several clusters is drawn
@@ -46,7 +46,7 @@ def adjacency(fit: "Fit | CustomFit", ax: Axes | None = None, *, network: Any = 
     return ax
 
 
-def memberships(fit: "Fit | CustomFit", ax: Axes | None = None, *, side: Side = "row") -> Axes:
+def memberships(fit: Fit | CustomFit, ax: Axes | None = None, *, side: Side = "row") -> Axes:
     """Each node's probability of being in each cluster, in the order of `adjacency`.
 
     A column with two dark cells is a node in two clusters. Nodes are named where the names fit.
@@ -71,7 +71,7 @@ def memberships(fit: "Fit | CustomFit", ax: Axes | None = None, *, side: Side = 
 
 
 def interactions(
-    fit: "Fit", ax: Axes | None = None, *, max_clusters: int = 20, of: "Part" = "link"
+    fit: Fit, ax: Axes | None = None, *, max_clusters: int = 20, of: Part = "link"
 ) -> Axes:
     """The mean weights between the ``max_clusters`` largest clusters.
 
@@ -111,7 +111,7 @@ def interactions(
     return ax
 
 
-def relevance(fit: "Fit | CustomFit", ax: Axes | None = None, *, side: Side = "row") -> Axes:
+def relevance(fit: Fit | CustomFit, ax: Axes | None = None, *, side: Side = "row") -> Axes:
     """Each node's probability of taking part in the cluster structure, in falling order.
 
     ``side`` chooses between the rows and the columns of a bipartite network.

@@ -168,4 +168,4 @@ def _row_blocks(adjacency: sparse.csr_array) -> Iterator[slice]:
     """Ranges of rows with a bounded number of two-step walks, which bounds the memory."""
     walks = np.cumsum(adjacency @ adjacency.sum(0)) // _WALKS_AT_ONCE
     bounds = np.flatnonzero(np.diff(walks, prepend=-1, append=-1))
-    return map(slice, bounds[:-1], bounds[1:])
+    return map(slice, bounds[:-1], bounds[1:], strict=True)

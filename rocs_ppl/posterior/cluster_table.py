@@ -104,7 +104,7 @@ def _leading(
     found = side.estimate
     scores = found.probabilities.multiply(facing @ links.T) + found.probabilities
     scores = sparse.csr_array(scores.multiply(found.majority()))
-    spans = map(slice, scores.indptr[:-1], scores.indptr[1:])
+    spans = map(slice, scores.indptr[:-1], scores.indptr[1:], strict=True)
     ranked = (scores.indices[x][np.lexsort((scores.indices[x], -scores.data[x]))] for x in spans)
     return [side.nodes[nodes[:_NUM_LEADING]].tolist() for nodes in ranked]
 

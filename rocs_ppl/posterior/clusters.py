@@ -62,10 +62,10 @@ class Estimate(NamedTuple):
     def is_tentative(self) -> np.ndarray:
         return self.stability() < _FIRM_SUPPORT
 
-    def firmest(self, count: int) -> "Estimate":
+    def firmest(self, count: int) -> Estimate:
         return self.take(np.sort(np.argsort(-self.likeness.sum((0, 1)), kind="stable")[:count]))
 
-    def take(self, clusters: np.ndarray) -> "Estimate":
+    def take(self, clusters: np.ndarray) -> Estimate:
         by_draw = self.slots[..., clusters], self.likeness[..., clusters]
         return Estimate(self.probabilities[clusters], *by_draw)
 

@@ -22,7 +22,7 @@ class Columns(NamedTuple):
     """The numbers of chains and of draws in each."""
 
     @classmethod
-    def of(cls, memberships: Iterable[Iterable[Any]]) -> "Columns":
+    def of(cls, memberships: Iterable[Iterable[Any]]) -> Columns:
         """Pool node-by-slot matrices of 0 and 1, given by chain and draw.
 
         An array with the axes chain, draw, node and slot will do. Draws may differ in their
@@ -92,10 +92,10 @@ class Columns(NamedTuple):
         places = groups.astype(np.int32), columns.astype(np.int32)
         return sparse.csr_array((ones, places), shape=shape)
 
-    def take(self, columns: np.ndarray) -> "Columns":
+    def take(self, columns: np.ndarray) -> Columns:
         return Columns(self.members[columns], self.draws[columns], self.slots[columns], self.shape)
 
-    def of_nodes(self, kept: np.ndarray) -> "Columns":
+    def of_nodes(self, kept: np.ndarray) -> Columns:
         """Without the memberships of the nodes that ``kept`` does not mark."""
         if kept.all():
             return self
@@ -103,17 +103,17 @@ class Columns(NamedTuple):
         members.eliminate_zeros()
         return self._replace(members=members).take(np.flatnonzero(np.diff(members.indptr)))
 
-    def of_chains(self, chains: np.ndarray) -> "Columns":
+    def of_chains(self, chains: np.ndarray) -> Columns:
         """``chains`` must be in order."""
         return self._of_draws(chains, np.arange(self.shape[1]))
 
-    def thinned(self, most: int) -> "Columns":
+    def thinned(self, most: int) -> Columns:
         """About ``most`` draws, evenly spaced and as many from each chain."""
         length = min(self.shape[1], max(1, most // self.shape[0]))
         within = np.linspace(self.shape[1] - 1, 0, length).round().astype(int)[::-1]
         return self._of_draws(np.arange(self.shape[0]), within)
 
-    def _of_draws(self, chains: np.ndarray, within: np.ndarray) -> "Columns":
+    def _of_draws(self, chains: np.ndarray, within: np.ndarray) -> Columns:
         chosen = (self.shape[1] * chains[:, None] + within).ravel()
         if len(chosen) == self.num_draws:
             return self

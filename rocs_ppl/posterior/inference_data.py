@@ -1,4 +1,4 @@
-"""The one place where draws are handed to ArviZ, whose two major versions differ."""
+"""The one place where draws are handed to ArviZ."""
 
 from typing import Any
 
@@ -23,28 +23,26 @@ def sample_stats(samples: Samples, step_sizes: np.ndarray) -> Any:
 
 
 def to_elpd(scores: np.ndarray, keys: np.ndarray, num_folds: int, num_draws: int) -> Any:
-    """The installed ArviZ's summary of the held-out log probabilities of pairs with these keys."""
-    import arviz as az
+    """ArviZ's summary of the held-out log probabilities of pairs with these keys."""
     import xarray as xr
+    from arviz_stats.utils import ELPDDataLOOKFold
 
     pointwise = xr.DataArray(scores, {"observed_pair": keys})
     total, error = scores.sum(), np.sqrt(len(scores) * scores.var())
-    shared = {"n_samples": num_draws, "n_data_points": len(scores), "warning": False}
-    if az.__version__.startswith("0."):  # it knows no K-fold, and prints the values by position
-        leading = {"elpd_loo": total, "se": error, "p_loo": np.nan}
-        return az.ELPDData(leading | shared | {"loo_i": pointwise, "scale": "log"})
-    from arviz_stats.utils import ELPDDataLOOKFold
-
-    leading = {"elpd": total, "se": error, "p": np.nan, "good_k": None}
+    shared: dict[str, Any] = {
+        "n_samples": num_draws,
+        "n_data_points": len(scores),
+        "warning": False,
+    }
+    leading: dict[str, Any] = {"elpd": total, "se": error, "p": np.nan, "good_k": None}
     return ELPDDataLOOKFold(**leading, **shared, scale="log", elpd_i=pointwise, n_folds=num_folds)
 
 
 def to_arviz(quantities: Quantities, **groups: Any) -> Any:
-    """The installed ArviZ's container, with these quantities as its posterior.
+    """ArviZ's container, with these quantities as its posterior.
 
     ``groups`` are further xarray datasets.
     """
-    import arviz as az
     import xarray as xr
 
     axes = "chain", "draw"
@@ -55,6 +53,4 @@ def to_arviz(quantities: Quantities, **groups: Any) -> Any:
         variables["link_probability"] = (*axes, "pair"), quantities.link_probability
         coords["pair"] = quantities.pairs
     groups = {"posterior": xr.Dataset(variables, coords)} | groups
-    if az.__version__.startswith("0."):
-        return az.InferenceData(**groups)
     return xr.DataTree.from_dict(groups)

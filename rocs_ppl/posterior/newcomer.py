@@ -56,7 +56,7 @@ class Newcomer(NamedTuple):
     @classmethod
     def of(
         cls, network: Network, end: int, smoothed: bool, similarity: Any, links: Any, non_links: Any
-    ) -> "Newcomer":
+    ) -> Newcomer:
         """Check the arguments of `Fit.predict_new`."""
         sides = network.rows, network.columns
         if similarity is not None:

@@ -200,7 +200,7 @@ def _from_affinity(family: Family, batch: Parameters, affinity: Array, covariate
 
     def one_draw(params: Parameters, affinity: Array) -> Array:
         loadings = affinity[:, None], jnp.ones((len(affinity), 1))
-        sides = tuple(map(Side, loadings, [side.relevant for side in params.sides]))
+        sides = tuple(map(Side, loadings, [side.relevant for side in params.sides], strict=True))
         pairs = jnp.arange(len(affinity))
         merged = params._replace(sides=sides, weights=jnp.ones(1))
         return pair_probabilities(family, merged, pairs, pairs, covariates)

@@ -35,7 +35,6 @@ def monitor(
     samples: Samples, network: Network, columns: Sequence[Columns], learned: Sequence[str]
 ) -> Quantities:
     """Collect the number of clusters, the log-likelihood, learned scalars and some pairs."""
-    # Floats, since the rank plot of ArviZ 0.23 fails on a constant integer.
     counts = [side.num_clusters().astype(float) for side in columns]
     scalars = {"num_clusters": np.sum(counts, axis=0), "train_log_lik": samples.log_lik}
     if network.kind == "bipartite":

@@ -33,7 +33,7 @@ class Samples(NamedTuple):
     """If links have signs, two sparse tables that mark the links and the unknown pairs."""
 
     @classmethod
-    def of(cls, link: str, chains: Chains) -> "Samples":
+    def of(cls, link: str, chains: Chains) -> Samples:
         """Stack the draws of chains."""
         draws = [draw for chain in chains for draw in chain]
         shape = len(chains), len(chains[0])
@@ -52,7 +52,7 @@ class Samples(NamedTuple):
         counts = {k: stack(*(x.counts.get(k, none) for x in draws)) for k in draws[-1].counts}
         return cls(link, packed, log_lik, counts=counts)
 
-    def beside(self, network: Network) -> "Samples":
+    def beside(self, network: Network) -> Samples:
         """With what predictions need of the network."""
         outcomes = listed = None
         if network.outcome == "sign":
@@ -66,7 +66,7 @@ class Samples(NamedTuple):
         return self._replace(covariates=covariates, outcomes=outcomes, listed=listed)
 
     @property
-    def signs(self) -> "Samples":
+    def signs(self) -> Samples:
         """The draws of the signs' model, in which a "link" is a positive sign."""
         return self._replace(link=LOGISTIC.name, packed=self.packed.parts[SIGN])
 
@@ -92,7 +92,7 @@ class Samples(NamedTuple):
         packed, counts = jax.tree.map(lambda x: x[chain, index], (self.packed, self.counts))
         return Draw(packed, float(self.log_lik[chain, index]), counts)
 
-    def of_chains(self, chains: np.ndarray) -> "Samples":
+    def of_chains(self, chains: np.ndarray) -> Samples:
         """The draws of some chains."""
         if len(chains) == self.shape[0]:
             return self
@@ -104,7 +104,7 @@ class Samples(NamedTuple):
         """Invert `of`."""
         return [[self.draw(c, d) for d in range(self.shape[1])] for c in range(self.shape[0])]
 
-    def transposed(self) -> "Samples":
+    def transposed(self) -> Samples:
         """The draws of the links, with sources and targets trading places."""
         sides, weights, effects = self.packed.sides, self.packed.weights, self.packed.effects
         weights = weights.swapaxes(2, -1)

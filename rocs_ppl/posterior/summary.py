@@ -31,7 +31,7 @@ class Agreement(NamedTuple):
     num_quantities: int
 
     @classmethod
-    def of(cls, table: pd.DataFrame, shape: Sequence[int]) -> "Agreement":
+    def of(cls, table: pd.DataFrame, shape: Sequence[int]) -> Agreement:
         """Judge a table from `diagnostics.diagnose`, of so many chains and draws."""
         r_hats, ess = table["r_hat"].dropna(), float(table["ess_bulk"].min())
         failing = int((r_hats > MOST_RHAT).sum())
@@ -62,7 +62,7 @@ class Structure(NamedTuple):
     """The clusters that many draws lack, which are tentative."""
 
     @classmethod
-    def of(cls, estimate: Estimate, relevance: np.ndarray) -> "Structure":
+    def of(cls, estimate: Estimate, relevance: np.ndarray) -> Structure:
         """Describe a cluster estimate, and relevance by chain and node."""
         members = estimate.members()
         counts = np.bincount(np.concatenate([np.empty(0, int), *members]))

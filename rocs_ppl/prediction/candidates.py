@@ -81,7 +81,7 @@ def _products(
         counts = [max(num_hubs, num_hubs**2 // size) for size in graph.network.shape[::-1]]
     else:
         counts[whole_end] = graph.network.shape[whole_end]
-    left, right = map(transposed, map(largest_in_rows, degrees, counts))
+    left, right = map(transposed, map(largest_in_rows, degrees, counts, strict=True))
     yield left, right
 
 

@@ -55,8 +55,8 @@ def choose_feature_edges(
         curve, count = cross_validate(solver, np.array([gamma]))
         if curve is not None:
             log_weights[number] += EVIDENCE_PER_LABEL * count * curve.iloc[0]
-    weight = float(WEIGHTS[log_weights.argmax()])
-    return FeatureEdges(weight * edges, weight)
+    best = float(WEIGHTS[log_weights.argmax()])
+    return FeatureEdges(best * edges, best)
 
 
 def with_similar_edges(graph: MixedGraph, edges: sparse.csr_array) -> MixedGraph:

@@ -58,7 +58,7 @@ class MixedGraph:
         self.account = "\n".join(f"{k.title()}: {said}" for k, said in accounts.items() if said)
 
     @classmethod
-    def from_signed(cls, signed: Any, **options: Any) -> "MixedGraph":
+    def from_signed(cls, signed: Any, **options: Any) -> MixedGraph:
         """Build from one graph, matrix, edge list or file with negative, dissimilar, edges.
 
         The sign is the weight's, or that of a column or attribute ``sign``. The keywords are
@@ -72,7 +72,7 @@ class MixedGraph:
     @classmethod
     def from_features(
         cls, features: Any, k: int = 10, bandwidth: float | None = None
-    ) -> "MixedGraph":
+    ) -> MixedGraph:
         """Build a similar graph by k nearest neighbours, with Gaussian weights.
 
         Two nodes are joined if either is among the other's `k` nearest by Euclidean distance d.
@@ -90,7 +90,7 @@ class MixedGraph:
         return cls.from_matrices(*nearest_neighbour_graph(features, k, bandwidth))
 
     @classmethod
-    def from_scores(cls, scores: Any, *, similar_from: float, dissimilar_to: float) -> "MixedGraph":
+    def from_scores(cls, scores: Any, *, similar_from: float, dissimilar_to: float) -> MixedGraph:
         """Build from match scores by two thresholds (the paper's section 4.2), with weights 1.
 
         Parameters
@@ -106,7 +106,7 @@ class MixedGraph:
         return cls.from_matrices(*as_adjacency(edges)[:2])
 
     @classmethod
-    def from_matrices(cls, nodes: NodeIndex, matrices: list[sparse.csr_array]) -> "MixedGraph":
+    def from_matrices(cls, nodes: NodeIndex, matrices: list[sparse.csr_array]) -> MixedGraph:
         """Build, with no checks, from symmetric signed matrices that have empty diagonals."""
         graph = cls.__new__(cls)
         graph._store(nodes, matrices)

@@ -45,7 +45,7 @@ class Entries(NamedTuple):
     targets: np.ndarray
     weights: np.ndarray
 
-    def select(self, mask: np.ndarray) -> "Entries":
+    def select(self, mask: np.ndarray) -> Entries:
         """Keep the pairs in a boolean mask."""
         if mask.all():
             return self

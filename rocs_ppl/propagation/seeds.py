@@ -43,7 +43,7 @@ class Seeds:
         """The share of each class among the labels."""
         return self.distributions.mean(axis=0)
 
-    def select(self, kept: np.ndarray) -> "Seeds":
+    def select(self, kept: np.ndarray) -> Seeds:
         """Keep some of the labels, and all of the classes."""
         return Seeds(self.positions[kept], self.distributions[kept], self.classes)
 
@@ -105,7 +105,7 @@ def _distributions(table: pd.DataFrame) -> np.ndarray:
     )
     try:
         values = table.to_numpy(dtype=float)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise ValueError(f"The table of labels holds more than numbers. {advice}") from None
     valid = (values >= 0).all(axis=1) & np.isclose(values.sum(axis=1), 1, atol=0.02)
     if not valid.all():

@@ -22,7 +22,7 @@ _VALUES = {"count": " Darker is a larger count.", "sign": " Negative links are r
 
 
 def write_report(
-    fit: "Fit",
+    fit: Fit,
     path: str | os.PathLike[str],
     *,
     title: str = "ROCS fit",
@@ -41,13 +41,13 @@ def write_report(
     nouns = ["nodes"] if len(sides) == 1 else ["row nodes", "column nodes"]
     lines = wording.paragraphs(fit.record, fit.link, repr(fit.network), fit.summary())
     body = [markup.paragraphs(lines), _matrix(fit, sides)]
-    body += map(_clusters, sides, by_side(fit.cluster_table()), nouns)
+    body += map(_clusters, sides, by_side(fit.cluster_table()), nouns, strict=False)
     body += [_factions(fit)] if fit.network.outcome == "sign" else []
     body += _links(fit.top_links(_LINKS) if links is None else links), _chains(fit)
     write_page(title, body, path)
 
 
-def _matrix(fit: "Fit", sides: list[Arrangement]) -> str:
+def _matrix(fit: Fit, sides: list[Arrangement]) -> str:
     note = (
         "Links are dark. A node in several clusters is drawn with the one whose members link most "
         "like it, and nodes that look like noise come last, on grey."
@@ -93,7 +93,7 @@ def _clusters(side: Arrangement, described: pd.DataFrame, noun: str) -> str:
     return section(heading, note, picture, table, markup.paragraphs(rest), _noise(side))
 
 
-def _factions(fit: "Fit") -> str:
+def _factions(fit: Fit) -> str:
     found = pd.concat(by_side(fit.factions()))
     rows = [(str(k), len(x), _names(x)) for k, x in found.groupby(found).groups.items()]
     note = "Clusters that side with each other, and the nodes whose links favour them."
@@ -121,7 +121,7 @@ def _links(links: pd.DataFrame) -> str:
     return section("The likeliest links", note, markup.table(list(links.columns), rows))
 
 
-def _chains(fit: "Fit") -> str:
+def _chains(fit: Fit) -> str:
     scalars = fit.scalars()
     traces = "".join(drawings.trace(name, scalars[name]) for name in scalars)
     table = markup.frame(fit.diagnostics())

@@ -30,7 +30,7 @@ class Chances(NamedTuple):
             )
 
     @classmethod
-    def of(cls, stack: Stack, log_odds: Callable, undiscovered: float) -> "Chances":
+    def of(cls, stack: Stack, log_odds: Callable, undiscovered: float) -> Chances:
         """Find the level on a weighted sample of the absent pairs."""
         cls.check(stack.graph, undiscovered)
         graph, rng = stack.graph, np.random.default_rng([stack.seed, 3])

@@ -26,7 +26,7 @@ class Examples(NamedTuple):
     offsets: np.ndarray
     """What to add to a label's log-odds in this sample, for those of a link in the network."""
 
-    def where(self, chosen: np.ndarray) -> "Examples":
+    def where(self, chosen: np.ndarray) -> Examples:
         return Examples(*(field[chosen] for field in self))
 
 

@@ -27,7 +27,7 @@ class Graph:
     """For each row and each column, its known pairs as a share of a well-known node's."""
 
     @classmethod
-    def of(cls, network: Network) -> "Graph":
+    def of(cls, network: Network) -> Graph:
         counts = [np.bincount(network.unknown[:, e], minlength=network.shape[e]) for e in (0, 1)]
         if network.kind == "undirected":
             counts = [counts[0] + counts[1]] * 2
@@ -36,7 +36,7 @@ class Graph:
         rows, columns = (np.minimum(x / max(np.quantile(x, 0.9), 1), 1) for x in known)
         return cls(network, (rows, columns))
 
-    def without(self, hidden: np.ndarray) -> "Graph":
+    def without(self, hidden: np.ndarray) -> Graph:
         """This graph with the links marked in ``hidden`` absent."""
         return replace(self, network=without_links(self.network, hidden))
 

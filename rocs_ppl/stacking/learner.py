@@ -20,7 +20,7 @@ class Learner(NamedTuple):
     trees: Trees
 
     @classmethod
-    def fit(cls, examples: Examples, num_links: int, rng: np.random.Generator) -> "Learner":
+    def fit(cls, examples: Examples, num_links: int, rng: np.random.Generator) -> Learner:
         """Examples repeat, so the number of distinct links sets the effort and the penalties."""
         trees = Trees.fit(examples.table, examples.labels, num_links, rng)
         return cls(Nets.fit(examples, num_links, rng), trees)

@@ -38,7 +38,7 @@ class Resemblance(NamedTuple):
     embedding: np.ndarray
 
     @classmethod
-    def of(cls, matrix: Similarity) -> "Resemblance":
+    def of(cls, matrix: Similarity) -> Resemblance:
         rank = min(_RANK, matrix.shape[0])
         if isinstance(matrix, np.ndarray):
             means = matrix.mean(axis=0)

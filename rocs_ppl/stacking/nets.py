@@ -30,7 +30,7 @@ class Nets(NamedTuple):
     bias: np.ndarray
 
     @classmethod
-    def fit(cls, examples: Examples, num_links: int, rng: np.random.Generator) -> "Nets":
+    def fit(cls, examples: Examples, num_links: int, rng: np.random.Generator) -> Nets:
         """Learn the log-odds of the labels."""
         table, labels = examples.table, examples.labels
         sizes = (abs(column[column != 0]) for column in table.T)

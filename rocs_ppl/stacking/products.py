@@ -125,4 +125,4 @@ def without_diagonal(matrix: Any) -> sparse.csr_array:
 def _blocks(sizes: np.ndarray) -> list[slice]:
     """Runs of items whose sizes add up to a bounded total."""
     starts = np.flatnonzero(np.diff(np.cumsum(sizes) // _ENTRIES_AT_ONCE, prepend=-1))
-    return list(map(slice, starts, [*starts[1:], len(sizes)]))
+    return list(map(slice, starts, [*starts[1:], len(sizes)], strict=False))

@@ -20,11 +20,11 @@ class Trees(NamedTuple):
     @classmethod
     def fit(
         cls, table: np.ndarray, labels: np.ndarray, num_links: int, rng: np.random.Generator
-    ) -> "Trees":
+    ) -> Trees:
         """Learn the log-odds of the labels by Newton steps, each on a sample of the table."""
         # Cuts crowd towards the extremes, where the top of the list is decided.
         cuts = np.quantile(table, expit(np.linspace(-4, 4, _BINS - 1)), axis=0, method="lower").T
-        bins = np.array(list(map(np.searchsorted, cuts, table.T)), np.uint8)
+        bins = np.array(list(map(np.searchsorted, cuts, table.T, strict=True)), np.uint8)
         start = np.log((labels.sum() + 1) / ((~labels).sum() + 1))
         log_odds = np.full(len(labels), start)
         trees: list[tuple] = []

@@ -45,7 +45,7 @@ class RunCache:
             with (self._folder / f"{key}.npz").open("rb") as file, np.load(file) as saved:
                 arrays = dict(saved)
                 return Outcome(**json.loads(arrays.pop("details").item()), **arrays)
-        except (OSError, EOFError, ValueError, KeyError, zipfile.BadZipFile):  # absent or damaged
+        except OSError, EOFError, ValueError, KeyError, zipfile.BadZipFile:  # absent or damaged
             return None
 
     def save(self, key: str, outcome: Outcome) -> None:

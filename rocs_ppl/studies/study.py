@@ -20,7 +20,7 @@ class _TextTable(pd.DataFrame):
     """A table of text, which stays as it is in Markdown: 007 is no number, and <b> no tag."""
 
     @property
-    def _constructor(self) -> type["_TextTable"]:
+    def _constructor(self) -> type[_TextTable]:
         return _TextTable
 
     def to_markdown(self, *args: Any, **options: Any) -> Any:
@@ -40,7 +40,7 @@ class Study(pd.DataFrame):
     """
 
     @property
-    def _constructor(self) -> type["Study"]:
+    def _constructor(self) -> type[Study]:
         return Study
 
     @property

@@ -9,7 +9,7 @@ from typing import Any
 
 from rocs_ppl.studies.runs import Outcome, Run
 
-Finished = Generator[tuple[int, Outcome | Exception], None, None]
+Finished = Generator[tuple[int, Outcome | Exception]]
 
 _DIED = "The process died during this run, as when it is killed for taking too much memory."
 

@@ -1,5 +1,6 @@
 """Adding chains and sweeps until the answers are stable, and running chains elsewhere."""
 
+import multiprocessing
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import suppress
 from itertools import pairwise
@@ -119,7 +120,7 @@ def test_a_dask_cluster_and_a_pool_of_processes_give_the_same_draws(synthetic):
     with distributed.Client(**local) as client:
         there = rp.ROCS().fit(synthetic.network, executor=client.get_executor(), **SHORT)
     assert_same_draws(there, here)
-    with ProcessPoolExecutor(1) as pool:  # which forks by default, before Python 3.14
+    with ProcessPoolExecutor(1, multiprocessing.get_context("fork")) as pool:
         assert_same_draws(rp.ROCS().fit(synthetic.network, executor=pool, **SHORT), here)
 
 

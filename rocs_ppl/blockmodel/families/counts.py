@@ -31,7 +31,7 @@ class Counts(Poisson):
 
     def distribution(
         self, predictor: Array, is_noise: Array | None, hyper: Mapping[str, Array]
-    ) -> "Bursts":
+    ) -> Bursts:
         is_noise = jnp.array(False) if is_noise is None else is_noise
         return Bursts(predictor, hyper["dispersion"], is_noise, hyper.get("noise_rate", 0.5))
 

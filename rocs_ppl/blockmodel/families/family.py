@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, ClassVar, TypeAlias
+from typing import Any, ClassVar
 
 import jax
 import jax.numpy as jnp
@@ -12,7 +12,7 @@ from jax import Array
 
 from rocs_ppl.data.kinds import Kind, Outcome
 
-Prior: TypeAlias = dist.Distribution | float
+type Prior = dist.Distribution | float
 """A distribution for a learned scalar, or the number that fixes it."""
 
 

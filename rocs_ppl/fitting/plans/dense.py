@@ -1,5 +1,6 @@
 """A plan for the dense engine."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -46,7 +47,7 @@ def plan(settings: Settings, network: Network, family: Family, similarities: lis
 
     # Enough slots for most networks of this size, since growing compiles again.
     has_more = design.is_sparse and kind == "bipartite"
-    wanted = (22 + 0.6 * np.sqrt(network.num_edges)) * (2.2 if voters else 1 + has_more)
+    wanted = (22 + 0.6 * math.sqrt(network.num_edges)) * (2.2 if voters else 1 + has_more)
     cross = design.is_sparse and blocks.links_cross(kind, adjacency)
     if design.is_sparse and not design.max_clusters:
         wanted = max(

@@ -43,7 +43,7 @@ class DenseEngine(PairwiseEngine):
     @classmethod
     def of(
         cls, kind: Kind, links: Any, known: Any, similarities: Any, covariates: Any = None
-    ) -> "DenseEngine":
+    ) -> DenseEngine:
         """From Boolean matrices, NumPy's or JAX's."""
         xp = links.__array_namespace__()
         outcomes = coded(links, known).astype(jnp.result_type(float))
@@ -52,7 +52,7 @@ class DenseEngine(PairwiseEngine):
         share = 0.5 if kind == "undirected" else 1.0
         return cls(outcomes, by_side(kind, outcomes), tuple(similarities), covariates, share)
 
-    def padded(self, kind: Kind) -> "DenseEngine":
+    def padded(self, kind: Kind) -> DenseEngine:
         sizes, given = self.outcomes.shape, self.covariates
         shape = shapes.rounded_up(sizes)
         outcomes = shapes.resized(self.outcomes, shape)

@@ -17,7 +17,6 @@ from rocs_ppl.gibbs.indexing import add, get, put
 from rocs_ppl.gibbs.move import Info, tally
 from rocs_ppl.gibbs.slots import bound_weights
 from rocs_ppl.gibbs.target import Target
-from rocs_ppl.xla import Carry
 
 # A try costs a row of pairs for each member. This many rows is what an entry gets on average.
 _ROWS_PER_ENTRY = 10.0
@@ -105,6 +104,6 @@ def _positions(mask: Array, loop: Any) -> tuple[Array, Array]:
     return loop(len(mask), note, (jnp.zeros(len(mask), int), jnp.zeros((), int)))
 
 
-def _for_each(mask: Array, body: Callable[[Array, Carry], Carry], carry: Carry) -> Carry:
+def _for_each[Carry](mask: Array, body: Callable[[Array, Carry], Carry], carry: Carry) -> Carry:
     places, count = _positions(mask, partial(xla.repeat, 0))
     return xla.repeat(0, count, lambda turn, carry: body(get(places, turn), carry), carry)

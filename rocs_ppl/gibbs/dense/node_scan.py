@@ -30,14 +30,14 @@ class Scan(NamedTuple):
     filled: Array
 
     @classmethod
-    def of(cls, params: Parameters, target: Target, side: int) -> "Scan":
+    def of(cls, params: Parameters, target: Target, side: int) -> Scan:
         memberships, relevant, _ = params.sides[side]
         effects = jnp.stack([params.effects[role] for role in target.design.roles_of(side)], axis=1)
         sums = Table.of(params, target, side), tally_of(params, target, side)
         return cls(memberships, relevant, effects, memberships.sum(0), *sums, jnp.array(False))
 
     def open(
-        self, node: Array, start: "Scan", params: Parameters, target: Target, side: int
+        self, node: Array, start: Scan, params: Parameters, target: Target, side: int
     ) -> tuple[Row, Visit]:
         # Reading the node's values from the start lets XLA write the new ones in place.
         old, effects = start.memberships[node], start.effects[node]
@@ -54,7 +54,7 @@ class Scan(NamedTuple):
         )
         return Row(old, start.relevant[node], effects, likelihood.evaluate(old, effects)), visit
 
-    def close(self, node: Array, old: Row, new: Row) -> "Scan":
+    def close(self, node: Array, old: Row, new: Row) -> Scan:
         sizes = self.sizes - old.memberships + new.memberships
         return Scan(
             self.memberships.at[node].set(new.memberships),

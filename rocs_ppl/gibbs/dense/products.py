@@ -1,4 +1,4 @@
-"""A matrix with a vector, for inner loops. From JAX 0.12, a small `@` takes one term at a time."""
+"""A matrix with a vector, for inner loops. There a small `@` takes one term at a time."""
 
 import jax
 import jax.numpy as jnp

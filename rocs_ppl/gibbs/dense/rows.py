@@ -46,7 +46,7 @@ class Table:
     gains_are_positive: bool = field(metadata={"static": True})
 
     @classmethod
-    def of(cls, params: Parameters, target: Target, side: int) -> "Table":
+    def of(cls, params: Parameters, target: Target, side: int) -> Table:
         design, covariates = target.design, target.engine.covariates
         roles, partners = design.roles_of(side), params.sides[-1 - side]
         weights = jnp.stack([(params.weights, params.weights.T)[role] for role in roles])
@@ -70,7 +70,7 @@ class Table:
             gains_are_positive=design.has_positive_weights,
         )
 
-    def open(self, node: Array) -> "PairRow":
+    def open(self, node: Array) -> PairRow:
         outcomes = self.outcomes[node] * self.relevant
         links = (outcomes > 0).astype(float)
         degree, on_links = links.sum(), times(self.gains, links)
@@ -89,7 +89,7 @@ class Table:
             odds_ratios,
         )
 
-    def close(self, node: Array, memberships: Array, relevant: Array, effects: Array) -> "Table":
+    def close(self, node: Array, memberships: Array, relevant: Array, effects: Array) -> Table:
         """Record the node's new values for the nodes that follow."""
         if not self.partners_move:
             return self

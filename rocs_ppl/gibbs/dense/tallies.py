@@ -24,7 +24,7 @@ class PlainTally(NamedTuple):
     def joining_log_odds(self, node: Array, memberships: Array, others: Array) -> Array:
         return buffet.plain_joining_log_odds(others, self.num_nodes, self.concentration)
 
-    def record(self, node: Array, old: Array, new: Array) -> "PlainTally":
+    def record(self, node: Array, old: Array, new: Array) -> PlainTally:
         return self
 
 
@@ -38,7 +38,7 @@ class SmoothedTally(NamedTuple):
     log_weights: Array
 
     @classmethod
-    def of(cls, memberships: Array, influence: Array) -> "SmoothedTally":
+    def of(cls, memberships: Array, influence: Array) -> SmoothedTally:
         votes, totals = buffet.tally(memberships.T, influence)
         state = pad(memberships.T), pad(votes), pad(totals, 1.0)
         return cls(pad(influence), *state, buffet.smoothed_log_weights(*state))
@@ -58,7 +58,7 @@ class SmoothedTally(NamedTuple):
 
         return map_slots(of_shared, others > 0, alone)
 
-    def record(self, node: Array, old: Array, new: Array) -> "SmoothedTally":
+    def record(self, node: Array, old: Array, new: Array) -> SmoothedTally:
         def apply_first(carry: tuple[SmoothedTally, Array]) -> tuple[SmoothedTally, Array]:
             tally, signs = carry
             slot = jnp.argmax(signs != 0)

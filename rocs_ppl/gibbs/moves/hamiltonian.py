@@ -1,6 +1,6 @@
 """Hamiltonian Monte Carlo on the weights, degree effects and the scalars of the likelihood."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -71,7 +71,8 @@ class _Space:
         self.prior = WeightPrior.of(self.design, params.hyper, len(params.weights))
         self.moving = bound_weights(params, self.design) & self.prior.in_use(params.weights)
         sites = zip(coefficient_sites(params.hyper), () if given is None else given, strict=True)
-        self.factors = {k: x for k, x in (("intercept", 1.0), *sites) if k in self.design.learned}
+        terms: dict[str, Any] = {"intercept": 1.0, **dict(sites)}
+        self.factors = {k: x for k, x in terms.items() if k in self.design.learned}
         """What multiplies each scalar that is a term of the predictor."""
         names = {*self.factors, "reciprocity"} & self.design.learned.keys()
         scalars = {name: params.scalars[name] for name in sorted(names)}

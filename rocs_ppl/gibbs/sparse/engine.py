@@ -62,7 +62,7 @@ class SparseEngine:
         max_degree: int,
         values: Any = None,
         outcome: Outcome = "binary",
-    ) -> "SparseEngine":
+    ) -> SparseEngine:
         """From rows of positions, each pair once. A row of negative numbers is padding."""
         xp = links.__array_namespace__()
         offset = shape[0] if kind == "bipartite" else 0
@@ -93,7 +93,7 @@ class SparseEngine:
         lists = unknown, linked, by_role(unknown), neighbours
         return cls(links, values, signs, *lists, similarities, _rounded_up(max_degree, 1), share)
 
-    def padded(self, kind: Kind) -> "SparseEngine":
+    def padded(self, kind: Kind) -> SparseEngine:
         """Only its lists are, since a node that pads would count among the non-links."""
         return self
 

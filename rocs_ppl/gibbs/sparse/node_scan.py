@@ -146,7 +146,9 @@ class Scan:
         node, hyper = self.own.start + index, self.params.hyper
         words, activity = get(state.words, node), [get(values, node) for values in state.activity]
         sums, roles, opened = state.sums.including(words, activity, -1), [], []
-        gains = list(map(Gains, self.weights, chain(state.gains, repeat(state.words))))
+        gains = list(
+            map(Gains, self.weights, chain(state.gains, repeat(state.words)), strict=False)
+        )
         for own, role in enumerate(self.roles):
             other = -1 - role
             view = Role(

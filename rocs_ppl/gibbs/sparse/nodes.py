@@ -23,7 +23,7 @@ class Nodes(NamedTuple):
     """By role and slot, the activity of the members."""
 
     @classmethod
-    def of(cls, params: Parameters) -> "Nodes":
+    def of(cls, params: Parameters) -> Nodes:
         words, roles = words_of(params), activities(params)
         mass = column_sums(words, roles, len(params.weights))
         return cls(words, roles, mass)
@@ -38,7 +38,7 @@ class Sums(NamedTuple):
     activity: tuple[Array, ...]
     num_relevant: tuple[Array, ...]
 
-    def including(self, words: Array, activity: list[Array], sign: int) -> "Sums":
+    def including(self, words: Array, activity: list[Array], sign: int) -> Sums:
         """Add a node to the sums (``sign`` 1), or take it out (-1)."""
 
         def join(slot: Array, sums: Sums) -> Sums:

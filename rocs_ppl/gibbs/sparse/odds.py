@@ -44,7 +44,7 @@ class PlainOdds(NamedTuple):
         sizes: Array,
         proposal: Proposal,
         accepted: Array,
-    ) -> tuple["PlainOdds", Array]:
+    ) -> tuple[PlainOdds, Array]:
         return self, accepted
 
 
@@ -95,7 +95,7 @@ class SmoothedOdds(NamedTuple):
         sizes: Array,
         proposal: Proposal,
         accepted: Array,
-    ) -> tuple["SmoothedOdds", Array]:
+    ) -> tuple[SmoothedOdds, Array]:
         """Toss the later nodes' coins for proposal ``number`` if it was accepted, and record it."""
 
         def toss(index: Array, accepted: Array) -> Array:

@@ -12,7 +12,6 @@ from rocs_ppl.blockmodel.parameters import Parameters
 from rocs_ppl.gibbs import bitsets
 from rocs_ppl.gibbs.indexing import get, put
 from rocs_ppl.gibbs.sparse.nodes import Nodes, column_sums
-from rocs_ppl.xla import Carry
 
 
 def products(listed: Array, by_role: Sequence[Array]) -> Array:
@@ -46,7 +45,7 @@ def exposures(params: Parameters, nodes: Nodes) -> Array:
     return remainder(every, with_self)
 
 
-def fold_entries(
+def fold_entries[Carry](
     pair: Array, words: Array, ndim: int, body: Callable[[Any, Carry], Carry], carry: Carry
 ) -> Carry:
     """Apply ``body(index, carry)`` to each entry of W that governs the pair."""

@@ -9,7 +9,6 @@ from jax import Array
 
 from rocs_ppl import xla
 from rocs_ppl.gibbs.indexing import below, get, window
-from rocs_ppl.xla import Carry
 
 CHUNK = 16
 
@@ -30,7 +29,7 @@ class Partners(NamedTuple):
     values: Array | None = None
 
     @classmethod
-    def of(cls, pairs: Any, num_nodes: int, values: Any = None) -> "Partners":
+    def of(cls, pairs: Any, num_nodes: int, values: Any = None) -> Partners:
         """From rows (node, partner), NumPy's or JAX's. Rows of ``num_nodes`` are padding."""
         xp = pairs.__array_namespace__()
         order = xp.argsort(pairs[:, 0], stable=True)
@@ -43,7 +42,9 @@ class Partners(NamedTuple):
         start = get(self.starts, node)
         return start, get(self.starts, node + 1) - start
 
-    def fold(self, node: Array, body: Callable[[Chunk, Carry], Carry], carry: Carry) -> Carry:
+    def fold[Carry](
+        self, node: Array, body: Callable[[Chunk, Carry], Carry], carry: Carry
+    ) -> Carry:
         """Apply ``body(chunk, carry)`` to the node's partners."""
         start, degree = self.span(node)
 

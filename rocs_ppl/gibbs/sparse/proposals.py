@@ -35,7 +35,7 @@ class Proposal(NamedTuple):
     """log q(back) - log q(forth); minus infinity if there is nothing to propose."""
 
     @classmethod
-    def flipping(cls, *slots: Array, valid: Any = True, correction: Any = 0.0) -> "Proposal":
+    def flipping(cls, *slots: Array, valid: Any = True, correction: Any = 0.0) -> Proposal:
         """A negative slot makes it void."""
         for slot in slots:
             valid &= slot >= 0

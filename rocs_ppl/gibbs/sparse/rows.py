@@ -29,7 +29,7 @@ class Workspace(NamedTuple):
     """If links have signs, two pages of their log-odds, in the order of `SignEngine.partners`."""
 
     @classmethod
-    def empty(cls, max_degree: int, has_signs: bool) -> "Workspace":
+    def empty(cls, max_degree: int, has_signs: bool) -> Workspace:
         length = max_degree + CHUNK
         logits = jnp.zeros((2, length)) if has_signs else None
         return cls(jnp.zeros(length), jnp.zeros((2, 2, length)), logits)
@@ -37,7 +37,7 @@ class Workspace(NamedTuple):
     def read(self, page: Array, chunk: Chunk) -> Array:
         return window(self.sums, (2, CHUNK), page, 0, chunk.offset)
 
-    def written(self, page: Array | int, chunk: Chunk, sums: Array, errors: Array) -> "Workspace":
+    def written(self, page: Array | int, chunk: Chunk, sums: Array, errors: Array) -> Workspace:
         return self._replace(sums=put(self.sums, jnp.stack([sums, errors]), page, 0, chunk.offset))
 
 

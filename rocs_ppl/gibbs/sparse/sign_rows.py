@@ -86,7 +86,7 @@ class SignRow(NamedTuple):
         def score(chunk: Chunk, total: Array) -> Array:
             signs, shares = self._signs(chunk)
             logits = [window(space.logits, (CHUNK,), page, chunk.offset) for space in spaces]
-            terms = list(map(LOGISTIC.log_lik, signs, logits))
+            terms = list(map(LOGISTIC.log_lik, signs, logits, strict=True))
             if (reciprocity := self.hyper.get("reciprocity")) is not None:
                 terms.append(log_lift(terms[0], terms[1], reciprocity * signs[0] * signs[1]))
             return total + shares * sum(terms)

@@ -42,7 +42,7 @@ class SignEngine(PairwiseEngine):
     sizes: ClassVar[None] = None
 
     @classmethod
-    def of(cls, kind: Kind, size: int, links: Any, signs: Any, unknown: Any) -> "SignEngine":
+    def of(cls, kind: Kind, size: int, links: Any, signs: Any, unknown: Any) -> SignEngine:
         xp = links.__array_namespace__()
 
         def reverses_in(listed: Any) -> Any:
@@ -70,7 +70,7 @@ class SignEngine(PairwiseEngine):
         incoming = whole - 3 * outgoing
         return outgoing, incoming, coded(abs(outgoing * incoming), values == whole)
 
-    def structure(self, params: Parameters, design: Design) -> "Links":
+    def structure(self, params: Parameters, design: Design) -> Links:
         covariates = self.mutual[None] if "mutual" in design.priors else None
         outcomes = self._of_relevant(params)
         return Links(self, design, params, outcomes, covariates, words=words_of(params))

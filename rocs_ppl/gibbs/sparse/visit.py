@@ -143,7 +143,7 @@ def attempt(
 
 
 def _exposures(node: Node, setting: Setting) -> list[Array]:
-    return list(map(jnp.maximum, node.exposures, setting.least_exposures))
+    return list(map(jnp.maximum, node.exposures, setting.least_exposures, strict=True))
 
 
 def _moved_effects(old: Node, new: Node, setting: Setting, stride: Array) -> tuple[Array, ...]:

@@ -38,7 +38,7 @@ class SparseSimilarity(NamedTuple):
     """Each node's few most similar nodes, whose clusters it is likeliest to join."""
 
     @classmethod
-    def of(cls, similarity: np.ndarray | sparse.csr_array) -> "SparseSimilarity":
+    def of(cls, similarity: np.ndarray | sparse.csr_array) -> SparseSimilarity:
         matrix = sparse.csr_array(similarity).tocoo()
         kept, size = (matrix.row != matrix.col) & (matrix.data > 0), matrix.shape[0]
         pairs = np.column_stack(matrix.coords)[kept].astype(np.int32)
@@ -82,7 +82,7 @@ class Votes(NamedTuple):
     @classmethod
     def of(
         cls, similarity: SparseSimilarity, params: Parameters, design: Design, side: int
-    ) -> "Votes":
+    ) -> Votes:
         memberships, _, arrival = params.sides[side]
         assert arrival is not None
         (size, capacity), partners = memberships.shape, similarity.lists.nodes
@@ -120,7 +120,7 @@ class Votes(NamedTuple):
         votes, totals = votes + self.extras[self.order], self.totals[:, None]
         return jnp.log(buffet.choice_weights(members, votes, totals) / totals).sum(1)
 
-    def voted(self, node: Array, slot: Array, sign: Array | float) -> "Votes":
+    def voted(self, node: Array, slot: Array, sign: Array | float) -> Votes:
         """Add a node's extra votes for a slot (``sign`` 1), or withdraw them (-1)."""
         start, degree = self.lists.span(node)
 

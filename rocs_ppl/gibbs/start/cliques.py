@@ -55,7 +55,7 @@ def closed_share(rng: np.random.Generator, graph: sparse.csr_array, bipartite: b
     ends = zip(
         np.searchsorted(graph.indptr, entries, "right") - 1, graph.indices[entries], strict=True
     )
-    return float(np.mean([search.around(*link)[1].any() for link in ends]))
+    return float(np.mean([search.around(*map(int, link))[1].any() for link in ends]))
 
 
 class _Search:
@@ -72,7 +72,7 @@ class _Search:
         others, second = np.array([source, target]), target
         if self.bipartite:
             others = self.rng.permutation(self._neighbours(target))[:_MOST_CANDIDATES]
-            second = others[-1] if others[0] == source else others[0]
+            second = int(others[-1] if others[0] == source else others[0])
         common = np.intersect1d(self._neighbours(source), self._neighbours(second), True)
         if second == source or len(common) <= self.bipartite:
             common = common[:0]

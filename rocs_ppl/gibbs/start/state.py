@@ -49,7 +49,7 @@ class Starter:
         design = self.design
         find = self._from_blocks if design.has_positive_weights else self._from_neighbourhoods
         memberships, found = find(rng, chain)
-        params, *of_signs = map(self._part, design.parts.values(), found)
+        params, *of_signs = map(self._part, design.parts.values(), found, strict=False)
         kind = bool if self.as_bool else float
         rows: Any = [
             (values.astype(kind), np.ones(len(values)), rng.random(len(values)) if has else None)
@@ -72,7 +72,7 @@ class Starter:
         count, two_sided = round(self.capacity * rng.uniform(0.5, 0.7)), len(self.smoothed) == 2
         memberships = neighbourhoods(rng, self.adjacency, two_sided, count, self.capacity)
         effects = [np.zeros(size) for size in self.adjacency.shape]
-        guesses = {"intercept": np.log(self._density / 2)}
+        guesses = {"intercept": float(np.log(self._density / 2))}
         return memberships, [(_SIGNED_WEIGHT * np.eye(self.capacity), effects, guesses)]
 
     def _from_blocks(self, rng: np.random.Generator, chain: int) -> _Values:
