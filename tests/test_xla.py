@@ -65,7 +65,7 @@ def test_a_fit_runs_unfused_when_an_option_is_gone(monkeypatch):
     network, schedule = rp.Network(nx.ring_of_cliques(3, 5)), (1, 2, 2, 1)
     fused = rp.LFRM().fit(network, *schedule, progress=False)
     target, starter, *_ = plan_for(rp.LFRM(), network)
-    arguments = np.zeros(2, np.uint32), starter.of_chain(0, 0), target, 0, 0, 0
+    arguments = target, np.zeros(2, np.uint32), starter.of_chain(0, 0), 0, 0, 0
 
     def is_marked():
         sweeps = xla.jit(chain.advance, xla.FUSION)
@@ -88,7 +88,7 @@ def test_the_installed_jax_does_not_miscompile_a_sum_of_products():
 
 def test_tracing_in_threads_gives_the_program_of_the_main_thread():
     target, starter, *_ = plan_for(rp.ROCS(), rp.Network(nx.ring_of_cliques(3, 5)))
-    arguments = np.zeros(2, np.uint32), starter.of_chain(0, 0), target, 0, 0, 0
+    arguments = target, np.zeros(2, np.uint32), starter.of_chain(0, 0), 0, 0, 0
 
     def program(fused):
         sweeps = partial(chain.advance)  # a new function, which no cache knows

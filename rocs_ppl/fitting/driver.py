@@ -185,7 +185,7 @@ class _Sampling:
         for chain in range(first, first + count):
             states.append(self.starts.take(chain))
             if chain == 0 and self.controls.executor is None:  # while the others find their starts
-                leg.prepare(states[0], self.target)
+                leg.prepare(states[0], self.target, count)
         return Run(seed, num_warmup, thinning, states, [[] for _ in states], first)
 
     def _rounds(self, run: Run, num_finished: int) -> Iterator[None]:

@@ -41,7 +41,7 @@ def step(
 
 
 def advance(
-    key: Array, state: ChainState, target: Target, num_warmup: Array, stop: Array, next_kept: Array
+    target: Target, key: Array, state: ChainState, num_warmup: Array, stop: Array, next_kept: Array
 ) -> tuple[ChainState, Counts, Array]:
     """Sweep until the chain has made ``stop`` sweeps or needs more slots.
 

@@ -1,20 +1,23 @@
-"""A leg of one chain's run: a task that any thread or process can do with the same result."""
+"""A leg of a run, of one chain or a batch: a task for any thread or process."""
 
 import threading
 import time
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import jax
 import numpy as np
 
 from rocs_ppl import xla
-from rocs_ppl.gibbs import chain, shapes, slots
+from rocs_ppl.gibbs import batch, chain, shapes, slots
 from rocs_ppl.gibbs.chain import ChainState
 from rocs_ppl.gibbs.draws import Draw
 from rocs_ppl.gibbs.target import Target
 
 # No chain makes this many sweeps, so growth shares its key with none of them.
 _GROWTH_KEY = 2**31 - 1
+LEAST_BATCH = 256
+"""From this many chains on, an accelerator is chosen."""
 
 
 class Place(NamedTuple):
@@ -32,57 +35,84 @@ class Course(NamedTuple):
     """How many sweeps the chain has made at the end of the leg."""
     x64: bool
 
+    def limits(self, sweeps: int) -> list[np.ndarray]:
+        """What `chain.advance` needs to go on from here to the next draw, or to the stop."""
+        num_kept = max(sweeps - self.num_warmup, 0) // self.thinning
+        next_kept = self.num_warmup + (num_kept + 1) * self.thinning
+        return list(map(_whole, (self.num_warmup, min(self.stop, next_kept), next_kept)))
 
-def devices() -> list[Any]:
-    """The device that the user chose with `jax.default_device`, or else all that suit a chain."""
+
+def layout(target: Target, num_chains: int) -> tuple[list[Any], int]:
+    """The devices for a run, and how many chains make one leg."""
+    found = jax.local_devices()
     if jax.config.values["jax_default_device"] is not None:
-        return [xla.default_device()]
-    # A scan over nodes is a long series of tiny steps, which does not suit an accelerator.
-    platforms = jax.config.values["jax_platforms"]
-    return jax.local_devices(backend="cpu" if not platforms or "cpu" in platforms else None)
+        found = [xla.default_device()]
+    elif num_chains < LEAST_BATCH or not target.engine.has_batch_form:
+        # A scan over nodes is a long series of steps, too tiny for an accelerator in few chains.
+        platforms = jax.config.values["jax_platforms"]
+        found = jax.local_devices(backend="cpu" if not platforms or "cpu" in platforms else None)
+    is_batch = found[0].platform != "cpu" and target.engine.has_batch_form
+    return found, -(-num_chains // len(found)) if is_batch else 1
 
 
 def run(
-    place: Place, key: np.ndarray, state: ChainState, course: Course
-) -> tuple[ChainState, list[Draw], float]:
-    """Give the new state, the draws kept on the way, and the seconds spent waiting to compile."""
-    device, draws, waited = place.device or devices()[0], [], 0.0
-    state = _padded(state, place.target)
+    place: Place, keys: list[np.ndarray], states: list[ChainState], course: Course
+) -> tuple[list[ChainState], list[list[Draw]], float]:
+    """Give the new states, the draws kept on the way, and the seconds spent waiting to compile."""
+    device, waited = place.device or layout(place.target, 1)[0][0], 0.0
+    states = [_padded(state, place.target) for state in states]
+    draws: list[list[Draw]] = [[] for _ in states]
     with jax.enable_x64(course.x64), jax.default_device(device):
-        target, sweep = jax.device_put(place.target, device), None
-        while (sweeps := int(state.sweeps)) < course.stop:
+        target, programs = jax.device_put(place.target, device), {}
+        while behind := [i for i, state in enumerate(states) if int(state.sweeps) < course.stop]:
             if place.abandoned and place.abandoned.is_set():
                 break
             began = time.perf_counter()
-            if bool(state.filled) and target.design.max_clusters is None:
-                state, sweep = _grown(key, state, target), None
-            sweep = sweep or start_compiling(state, target).result()
+            for i in behind:
+                if bool(states[i].filled) and target.design.max_clusters is None:
+                    states[i] = _grown(keys[i], states[i], target)
+            capacity = min(len(states[i].params.weights) for i in behind)
+            group = [i for i in behind if len(states[i].params.weights) == capacity]
+            if capacity not in programs:
+                programs[capacity] = _program(states[group[0]], target, len(states))
             waited += time.perf_counter() - began
-            num_kept = max(sweeps - course.num_warmup, 0) // course.thinning
-            next_kept = course.num_warmup + (num_kept + 1) * course.thinning
-            limits = map(_whole, (course.num_warmup, min(course.stop, next_kept), next_kept))
-            state, counts, log_lik = sweep(key, state, target, *limits)
-            _check_finite(state, log_lik)
-            if int(state.sweeps) == next_kept:
-                draws.append(Draw.of(_padded(state, target, padding=False).params, log_lik, counts))
-    state = _padded(state, target, padding=False)
-    return state if place.device else jax.device_get(state), draws, waited
+            tasks = [(keys[i], states[i], *course.limits(int(states[i].sweeps))) for i in group]
+            for i, task, result in zip(group, tasks, programs[capacity](tasks), strict=True):
+                states[i], counts, log_lik = result
+                _check_finite(states[i], log_lik)
+                if int(states[i].sweeps) == task[-1]:
+                    params = _padded(states[i], target, padding=False).params
+                    draws[i].append(Draw.of(params, log_lik, counts))
+    states = [_padded(state, target, padding=False) for state in states]
+    return states if place.device else jax.device_get(states), draws, waited
 
 
-def prepare(state: ChainState, target: Target) -> None:
+def prepare(state: ChainState, target: Target, num_chains: int) -> None:
     """Start to compile what a leg from this state will need."""
-    with jax.default_device(devices()[0]):
-        start_compiling(_padded(state, target), target)
+    devices, width = layout(target, num_chains)
+    with jax.default_device(devices[0]):
+        start_compiling(_padded(state, target), target, width)
 
 
 def _padded(state: ChainState, target: Target, padding: bool = True) -> ChainState:
     return state._replace(params=shapes.with_nodes(state.params, target.engine, padding))
 
 
-def start_compiling(state: ChainState, target: Target) -> Any:
-    """A future for the compiled `chain.advance`."""
-    arguments = np.zeros(2, np.uint32), state, target, *[_whole(0)] * 3
-    return xla.start_compiling(chain.advance, (), arguments, xla.FUSION)
+def start_compiling(state: ChainState, target: Target, width: int = 1) -> Any:
+    """A future for the compiled `chain.advance`, of a batch if ``width`` is more than one chain."""
+    task = np.zeros(2, np.uint32), state, *[_whole(0)] * 3
+    if width == 1:
+        return xla.start_compiling(chain.advance, (), (target, *task), xla.FUSION)
+    arguments = target, batch.stacked([task], width)
+    return xla.start_compiling(batch.mapped, (chain.advance,), arguments, ())
+
+
+def _program(state: ChainState, target: Target, width: int) -> Callable[[list[Any]], list[Any]]:
+    """From up to ``width`` tasks of `chain.advance` to their results."""
+    advance = start_compiling(state, target, width).result()
+    if width == 1:
+        return lambda tasks: [advance(target, *tasks[0])]
+    return lambda tasks: batch.unstacked(advance(target, batch.stacked(tasks, width)), len(tasks))
 
 
 def _grown(key: np.ndarray, state: ChainState, target: Target) -> ChainState:

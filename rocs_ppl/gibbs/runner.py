@@ -1,5 +1,6 @@
 """Run several chains side by side, on this machine's cores or on an executor."""
 
+import itertools
 import os
 import threading
 import time
@@ -78,22 +79,23 @@ def rounds(
     """
     abandoned, futures = threading.Event(), []
     pool = executor or ThreadPoolExecutor(min(len(run.states), _num_cores()))
-    places = [leg.Place(jax.device_get(target))] if executor else _places(target, abandoned)
+    legs = _legs(run, target, None if executor else abandoned)
     seconds, stride = _REMOTE_ROUND_SECONDS if executor else ROUND_SECONDS, 1
-    x64 = jax.config.read("jax_enable_x64")
+    x64, flatten = jax.config.read("jax_enable_x64"), itertools.chain.from_iterable
+    keys = [_key(run, chain) for chain, _ in enumerate(run.states, run.first_chain)]
     try:
         while run.sweeps < stop:
             goal, began = min(stop, run.sweeps + stride), time.perf_counter()
             course = leg.Course(int(run.num_warmup), int(run.thinning), goal, x64)
             futures = [
-                pool.submit(leg.run, places[chain % len(places)], _key(run, chain), state, course)
-                for chain, state in enumerate(run.states, run.first_chain)
+                pool.submit(leg.run, place, keys[chains], run.states[chains], course)
+                for place, chains in legs
             ]
             states, draws, waits = zip(*map(result_of, futures), strict=True)
             elapsed = max(time.perf_counter() - began - max(waits), 1e-6)
             run.update(
-                states=list(states),
-                draws=[old + new for old, new in zip(run.draws, draws, strict=True)],
+                states=list(flatten(states)),
+                draws=[old + new for old, new in zip(run.draws, flatten(draws), strict=True)],
                 sweep_seconds=elapsed / (goal - run.sweeps),
             )
             least = 1 if is_timed else np.clip(run.sweeps // 10, 1, _LEAST_STRIDE)
@@ -107,8 +109,18 @@ def rounds(
             pool.shutdown(wait=False)
 
 
-def _places(target: Target, abandoned: threading.Event) -> list[leg.Place]:
-    return [leg.Place(jax.device_put(target, x), x, abandoned) for x in leg.devices()]
+def _legs(
+    run: Run, target: Target, abandoned: threading.Event | None
+) -> list[tuple[leg.Place, slice]]:
+    """Where each chain, or each batch, runs. An executor's workers cannot be ``abandoned``."""
+    count, width = len(run.states), 1
+    if abandoned is None:
+        places = [leg.Place(jax.device_get(target))]
+    else:
+        devices, width = leg.layout(target, count)
+        places = [leg.Place(jax.device_put(target, x), x, abandoned) for x in devices]
+    parts = (slice(first, first + width) for first in range(0, count, width))
+    return list(zip(itertools.cycle(places), parts))
 
 
 def _key(run: Run, chain: int) -> np.ndarray:

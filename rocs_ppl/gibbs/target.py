@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple, Protocol
+from typing import Any, ClassVar, NamedTuple, Protocol
 
 import jax
 import jax.numpy as jnp
@@ -26,6 +26,9 @@ class BuffetTerms(NamedTuple):
 
 class Engine(Protocol):
     """A network laid out for sampling. It is a pytree of arrays."""
+
+    has_batch_form: ClassVar[bool]
+    """Whether its moves suit `batch.mapped`."""
 
     @property
     def similarities(self) -> tuple[Any, ...]:

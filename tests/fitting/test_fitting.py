@@ -294,7 +294,7 @@ def test_the_default_device_is_honoured():
         "import jax, rocs_ppl as rp; from rocs_ppl.gibbs import chain; "
         "from tests.fitting import toy_chain; chain.advance = toy_chain.advance; "
         "from rocs_ppl.gibbs import leg; run = leg.run; seen = set(); "
-        "leg.run = lambda *x: (y := run(*x), seen.add(y[0].sweeps.device.id))[0]\n"
+        "leg.run = lambda *x: (y := run(*x), seen.add(y[0][0].sweeps.device.id))[0]\n"
         "with jax.default_device(jax.devices()[1]): "
         "rp.ROCS().fit(rp.datasets.synthetic().network, 3, 2, 2, 1, progress=False)\n"
         "print(seen)"

@@ -7,7 +7,7 @@ FULL_AT = 1000
 """After this sweep a chain reports that it ran out of slots."""
 
 
-def advance(key, state, target, num_warmup, stop, next_kept):
+def advance(target, key, state, num_warmup, stop, next_kept):
     sweeps = jnp.where(state.sweeps < FULL_AT, jnp.minimum(stop, FULL_AT), stop)
     noise = jnp.sin(key[0] % 1000 + 1.0 * sweeps**2)
     params = state.params._replace(intercept=noise - 3)
@@ -15,10 +15,10 @@ def advance(key, state, target, num_warmup, stop, next_kept):
     return state._replace(params=params, sweeps=sweeps, filled=filled), {}, noise
 
 
-def advance_and_forget(key, state, *schedule):
+def advance_and_forget(target, key, state, *schedule):
     """As `advance`, but the chains lose their different starts, and so agree."""
     params = jax.tree.map(lambda x: jnp.full_like(x, 0.5), state.params)
-    return advance(key, state._replace(params=params), *schedule)
+    return advance(target, key, state._replace(params=params), *schedule)
 
 
 if __name__ == "__main__":  # says where each of three chains ran, and what they drew

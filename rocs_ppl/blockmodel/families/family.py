@@ -78,7 +78,7 @@ class Family:
             "alpha": dist.Gamma(200.0, 180.0),
             "concentration": 4.0,
             # Or one hub would set the rate to its own density, and pass for noise.
-            "noise_rate": dist.Beta(1.0, 40.0),
+            "noise_rate": dist.Beta(4.0, 200.0),
             "effect_scale": dist.Gamma(2.0, 2.0),
             "effect_tail": 10.0,
             "strength_mean": dist.Normal(0.8, 0.15),

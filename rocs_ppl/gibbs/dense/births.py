@@ -4,7 +4,8 @@ import jax.numpy as jnp
 from jax import Array
 
 from rocs_ppl.blockmodel import buffet
-from rocs_ppl.gibbs.dense.visit import Row, RowMove, Visit, choose, toggled
+from rocs_ppl.gibbs.dense.masks import choose
+from rocs_ppl.gibbs.dense.visit import Row, RowMove, Visit, toggled
 from rocs_ppl.gibbs.move import decide, tally
 
 

@@ -1,7 +1,7 @@
 """The known pairs of a network as matrices."""
 
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, ClassVar
 
 import jax
 import jax.numpy as jnp
@@ -39,6 +39,7 @@ class DenseEngine(PairwiseEngine):
     share: float = field(metadata={"static": True})
     """The weight of a cell: one half if undirected, where a pair has two."""
     sizes: tuple[Any, ...] | None = None
+    has_batch_form: ClassVar[bool] = True
 
     @classmethod
     def of(

@@ -4,6 +4,7 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
+from rocs_ppl.gibbs.dense import masks
 from rocs_ppl.gibbs.dense.visit import Row, RowMove, Visit, toggled
 from rocs_ppl.gibbs.move import tally
 
@@ -19,25 +20,10 @@ def step(uniforms: Array, row: Row, visit: Visit) -> tuple[Row, Array]:
     is_tried = visit.shared & (is_member | (jnp.log(uniforms) < log_tries))
     thresholds = jnp.log(uniforms) - jnp.where(is_member, log_tries, 0.0)
 
-    def next_accepted(row: Row, start: Array) -> Array:
-        # Most flips are rejected, and searching for the next accepted one writes nothing.
-        def attempt(search: tuple[Array, Array]) -> tuple[Array, Array]:
-            slot = search[0]
-            accepted = jax.lax.cond(
-                is_tried[slot],
-                lambda: thresholds[slot] < toggled(row, visit, slot)[1],
-                lambda: jnp.array(False),
-            )
-            return slot + 1, accepted
-
-        after, accepted = jax.lax.while_loop(
-            lambda search: (search[0] < capacity) & ~search[1], attempt, (start, jnp.array(False))
-        )
-        return after - accepted
-
     def advance(carry: tuple[Row, Array]) -> tuple[Row, Array]:
+        # Most flips are rejected, and searching for the next accepted one writes nothing.
         row, start = carry
-        slot = next_accepted(row, start)
+        slot = masks.first(is_tried, lambda x: thresholds[x] < toggled(row, visit, x)[1], start)
         flipped = jax.lax.cond(slot < capacity, lambda: toggled(row, visit, slot)[0], lambda: row)
         return flipped, slot + 1
 

@@ -1,9 +1,5 @@
 """Switch entries of a sparse W on, with a value from their prior, or off."""
 
-from collections.abc import Callable
-from functools import partial
-from typing import Any
-
 import jax
 import jax.numpy as jnp
 from jax import Array
@@ -12,8 +8,9 @@ from rocs_ppl import xla
 from rocs_ppl.blockmodel.parameters import Parameters
 from rocs_ppl.blockmodel.reciprocity import log_lift
 from rocs_ppl.blockmodel.weights import WeightPrior, mirrored
+from rocs_ppl.gibbs.dense import masks
 from rocs_ppl.gibbs.dense.padding import pad
-from rocs_ppl.gibbs.indexing import add, get, put
+from rocs_ppl.gibbs.indexing import get, put
 from rocs_ppl.gibbs.move import Info, tally
 from rocs_ppl.gibbs.slots import bound_weights
 from rocs_ppl.gibbs.target import Target
@@ -48,7 +45,7 @@ def step(key: Array, params: Parameters, target: Target) -> tuple[Parameters, In
     changes = jnp.where(is_on, -weights, prior.values(prior.slab.sample(slab_key)))
     outcomes, sources, targets = map(pad, (outcomes, sources, targets))
 
-    tried, num_tried = _positions(is_tried.ravel(), xla.loop)
+    tried, num_tried = masks.places_of(is_tried.ravel())
 
     def attempt(turn: Array, carry: tuple[Array, Array]) -> tuple[Array, Array]:
         accepted, predictors = carry
@@ -63,11 +60,11 @@ def step(key: Array, params: Parameters, target: Target) -> tuple[Parameters, In
                 reach += (first != second) * get(partners, node) * members
             return change * reach
 
-        def score(node: Array, total: Array) -> Array:
+        def score(node: Array) -> Array:
             own, before = get(outcomes, node), get(predictors, node)
             new, old = (design.family.log_lik(own, x) for x in (before + rise(node), before))
             # Two members of the first cluster meet in the rows of both.
-            total += jnp.sum((new - old) * (1 - members / 2 if is_undirected else 1.0))
+            total = jnp.sum((new - old) * (1 - members / 2 if is_undirected else 1.0))
             if "reciprocity" not in params.hyper:
                 return total
             back, before = pad(outcomes[:, node]), pad(predictors[:, node])
@@ -77,9 +74,10 @@ def step(key: Array, params: Parameters, target: Target) -> tuple[Parameters, In
             lifts = log_lift(new, new_back, tie) - log_lift(old, old_back, tie)
             return total + jnp.sum(lifts * (1 - members / 2))
 
-        is_accepted = get(thresholds, *entry) < _for_each(members > 0, score, jnp.zeros(()))
+        gain = masks.total(members[: len(outcomes)] > 0, score)
+        is_accepted = get(thresholds, *entry) < gain
         touched = is_accepted & ((members + partners if is_undirected else members) > 0)
-        predictors = _for_each(touched, lambda node, rows: add(rows, rise(node), node), predictors)
+        predictors = masks.add_to_rows(touched[: len(outcomes)], rise, predictors)
         return put(accepted, is_accepted, *entry), predictors
 
     predictors = pad(cells.predictors(params))
@@ -93,17 +91,3 @@ def _excess(sources: Array, links: Array, targets: Array) -> Array:
     links = links.astype(float)
     expected = jnp.outer(sources @ links.sum(1), targets @ links.sum(0)) / (links.sum() + 1)
     return jnp.clip(sources @ links @ targets.T - expected, 0.0, _MOST_FAVOUR)
-
-
-def _positions(mask: Array, loop: Any) -> tuple[Array, Array]:
-    """The places that ``mask`` marks, followed by others, and how many it marks."""
-
-    def note(place: Array, carry: tuple[Array, Array]) -> tuple[Array, Array]:
-        return put(carry[0], place, carry[1]), carry[1] + get(mask, place)
-
-    return loop(len(mask), note, (jnp.zeros(len(mask), int), jnp.zeros((), int)))
-
-
-def _for_each[Carry](mask: Array, body: Callable[[Array, Carry], Carry], carry: Carry) -> Carry:
-    places, count = _positions(mask, partial(xla.repeat, 0))
-    return xla.repeat(0, count, lambda turn, carry: body(get(places, turn), carry), carry)

@@ -5,7 +5,8 @@ import jax.numpy as jnp
 from jax import Array
 
 from rocs_ppl.blockmodel.links import noise_log_likelihood
-from rocs_ppl.gibbs.dense.visit import Row, RowMove, Visit, map_slots
+from rocs_ppl.gibbs.dense import masks
+from rocs_ppl.gibbs.dense.visit import Row, RowMove, Visit
 from rocs_ppl.gibbs.move import decide, tally
 
 JOINT_SHARE = 0.05
@@ -38,10 +39,8 @@ def _redrawn(uniforms: Array, row: Row, visit: Visit) -> tuple[Row, Array]:
     """
     likelihood = visit.likelihood
     bare = likelihood.evaluate(row.memberships * ~visit.shared, row.effects)
-    joined = map_slots(
-        lambda slot: likelihood.toggle(bare, slot, jnp.ones(()), False).log_lik,
-        visit.shared,
-        0.0,
+    joined = masks.where(
+        visit.shared, lambda slot: likelihood.toggle(bare, slot, jnp.ones(()), False).log_lik, 0.0
     )
     informed = visit.prior_log_odds + joined - bare.log_lik
     drawn = uniforms < jax.nn.sigmoid(jnp.where(row.relevant > 0, visit.prior_log_odds, informed))

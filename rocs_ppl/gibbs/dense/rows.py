@@ -12,8 +12,9 @@ from rocs_ppl.blockmodel.links import with_covariates
 from rocs_ppl.blockmodel.numerics import log_product
 from rocs_ppl.blockmodel.parameters import Parameters
 from rocs_ppl.blockmodel.reciprocity import lift
+from rocs_ppl.gibbs.dense import masks
 from rocs_ppl.gibbs.dense.padding import by_side, pad
-from rocs_ppl.gibbs.dense.products import sum_of_rows, times
+from rocs_ppl.gibbs.dense.products import times
 from rocs_ppl.gibbs.dense.visit import RowFit
 from rocs_ppl.gibbs.target import Target
 
@@ -132,7 +133,7 @@ class PairRow:
     def _predictors(self, memberships: Array, effects: Array) -> Array:
         table = self.table
         own = jnp.repeat(effects, len(table.effects) // len(effects))
-        affinities = sum_of_rows(table.gains, memberships > 0)
+        affinities = masks.sum_of_rows(memberships > 0, table.gains)
         return table.family.predictor(affinities, table.intercept, own + self.fixed)
 
     def _scored(self, terms: Array) -> RowFit:

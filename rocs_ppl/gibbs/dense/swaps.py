@@ -4,7 +4,8 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
-from rocs_ppl.gibbs.dense.visit import Row, RowMove, Visit, choose, map_slots, toggled
+from rocs_ppl.gibbs.dense import masks
+from rocs_ppl.gibbs.dense.visit import Row, RowMove, Visit, toggled
 from rocs_ppl.gibbs.move import tally
 
 SHARE = 0.2
@@ -17,10 +18,11 @@ def step(uniforms: Array, row: Row, visit: Visit) -> tuple[Row, Array]:
     inside = eligible & (row.memberships > 0)
 
     def swapped() -> Row:
-        left = toggled(row, visit, choose(inside, uniforms[1]))[0]
+        left = toggled(row, visit, masks.choose(inside, uniforms[1]))[0]
         outside = eligible & (left.memberships == 0)
-        log_odds = map_slots(lambda slot: toggled(left, visit, slot)[1], outside, -jnp.inf)
-        joined = toggled(left, visit, choose(jnp.exp(log_odds - log_odds.max()), uniforms[2]))[0]
+        log_odds = masks.where(outside, lambda slot: toggled(left, visit, slot)[1], -jnp.inf)
+        chosen = masks.choose(jnp.exp(log_odds - log_odds.max()), uniforms[2])
+        joined = toggled(left, visit, chosen)[0]
         # Without the cluster the data can be too unlikely for floating point.
         return jax.lax.cond(jnp.isfinite(log_odds.max()), lambda: joined, lambda: row)
 

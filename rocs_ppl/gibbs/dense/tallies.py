@@ -10,8 +10,8 @@ from jax.typing import ArrayLike
 from rocs_ppl.blockmodel import buffet
 from rocs_ppl.blockmodel.parameters import Parameters
 from rocs_ppl.blockmodel.smoothing import Smoothing
+from rocs_ppl.gibbs.dense import masks
 from rocs_ppl.gibbs.dense.padding import pad
-from rocs_ppl.gibbs.dense.visit import map_slots
 from rocs_ppl.gibbs.target import Target
 
 
@@ -56,7 +56,7 @@ class SmoothedTally(NamedTuple):
             flipped = buffet.smoothed_log_weights(column, votes, self.totals)
             return signs[slot] * (flipped - self.log_weights[slot])
 
-        return map_slots(of_shared, others > 0, alone)
+        return masks.where(others > 0, of_shared, alone)
 
     def record(self, node: Array, old: Array, new: Array) -> SmoothedTally:
         def apply_first(carry: tuple[SmoothedTally, Array]) -> tuple[SmoothedTally, Array]:

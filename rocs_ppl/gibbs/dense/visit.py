@@ -105,24 +105,3 @@ def toggled(row: Row, visit: Visit, slot: Array) -> tuple[Row, Array]:
     for role, prior in enumerate(visit.effect_priors):
         log_ratio += prior.log_kernel(effects[role]) - prior.log_kernel(row.effects[role])
     return Row(flipped, row.relevant, effects, fit), log_ratio
-
-
-def map_slots(function: Callable[[Array], Array], mask: Array, otherwise: Array | float) -> Array:
-    """``function(slot)`` where ``mask`` holds. The other slots cost next to nothing."""
-    fill = jnp.asarray(otherwise, float)
-    return jax.lax.map(
-        lambda slot: jax.lax.cond(mask[slot], lambda: function(slot), lambda: fill),
-        jnp.arange(len(mask)),
-    )
-
-
-def choose(weights: Array, uniform: Array) -> Array:
-    """A position drawn in proportion to ``weights``, which may be a mask; 0 if all are zero."""
-    threshold = uniform * weights.sum()
-
-    def count(slot: Array, carry: tuple[Array, Array]) -> tuple[Array, Array]:
-        seen, chosen = carry
-        reached = (seen <= threshold) & (weights[slot] > 0)
-        return seen + weights[slot], jnp.where(reached, slot, chosen)
-
-    return jax.lax.fori_loop(0, len(weights), count, (jnp.zeros(()), jnp.zeros((), int)))[1]

@@ -50,6 +50,7 @@ class SparseEngine:
     share: float = field(metadata={"static": True})
     """The weight of an ordered pair: one half if undirected."""
     sizes: ClassVar[None] = None
+    has_batch_form: ClassVar[bool] = False
 
     @classmethod
     def of(
