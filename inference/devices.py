@@ -5,6 +5,7 @@ The chains of a table start from four shared states, so that starts do not take 
 
 import argparse
 import time
+from concurrent.futures import wait
 from pathlib import Path
 
 import jax
@@ -17,7 +18,7 @@ from rocs_ppl.fitting.plans.choice import plan_for
 from rocs_ppl.gibbs import leg
 from rocs_ppl.gibbs.runner import Run, rounds
 
-NUM_SETTLING, NUM_TIMED = 10, 30
+NUM_SETTLING, NUM_TIMED = 20, 40
 
 
 def sweeps(network: rp.Network, devices: list, counts: list[int]) -> pd.DataFrame:
@@ -25,9 +26,11 @@ def sweeps(network: rp.Network, devices: list, counts: list[int]) -> pd.DataFram
     plan = plan_for(rp.ROCS(), network)
     target, starts = plan.target.padded(), [plan.starter.of_chain(0, x) for x in range(4)]
     cases, rows = [(device, count) for device in devices for count in counts], {}
-    for device, count in cases:  # they compile side by side
+    compiling = []
+    for device, count in cases:
         with jax.default_device(device):
-            leg.prepare(starts[0], target, count)
+            compiling.append(leg.prepare(starts[0], target, count))
+    wait(compiling)
     for device, count in cases:
         states, seconds = [starts[x % 4] for x in range(count)], []
         run = Run(0, NUM_SETTLING, NUM_TIMED, states, [[] for _ in states])
@@ -61,7 +64,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, required=True, help="the public datasets")
     parser.add_argument("--network", default="facebook_348")
-    parser.add_argument("--chains", type=int, nargs="+", default=[16, 64, 256, 1024])
+    parser.add_argument("--chains", type=int, nargs="+", default=[16, 64, 256])
     args = parser.parse_args()
     network = public_data.load(args.data, args.network)
     devices = list(dict.fromkeys([jax.devices("cpu")[0], jax.devices()[0]]))

@@ -198,7 +198,11 @@ class Settings:
         }
         of_links: dict[str, Prior] = {}
         of_signs: dict[str, Prior] = {}
-        for name, prior in self.priors(link, diagonal, kind).items():
+        priors = self.priors(link, diagonal, kind)
+        if num_covariates and self.is_sparse and self.concentration is None:
+            # Many small clusters add variation that the data cannot see, and inflate coefficients.
+            priors["concentration"] = 1.0
+        for name, prior in priors.items():
             part, name = of_signs if name.startswith(SIGN) else of_links, name.removeprefix(SIGN)
             part |= dict.fromkeys(sites.get(name, [name]), prior)
         form = _signs_are_diagonal(diagonal, kind)

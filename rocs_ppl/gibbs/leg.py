@@ -1,5 +1,6 @@
 """A leg of a run, of one chain or a batch: a task for any thread or process."""
 
+import os
 import threading
 import time
 from collections.abc import Callable
@@ -16,8 +17,9 @@ from rocs_ppl.gibbs.target import Target
 
 # No chain makes this many sweeps, so growth shares its key with none of them.
 _GROWTH_KEY = 2**31 - 1
-LEAST_BATCH = 256
-"""From this many chains on, an accelerator is chosen."""
+# An accelerator's time follows the nodes, and a core's the pairs of each of its chains. They break
+# even at about this many chains times nodes for each core.
+_LEAST_BATCH = 1500
 
 
 class Place(NamedTuple):
@@ -42,16 +44,19 @@ class Course(NamedTuple):
         return list(map(_whole, (self.num_warmup, min(self.stop, next_kept), next_kept)))
 
 
+def num_cores() -> int:
+    return os.process_cpu_count() or 1
+
+
 def layout(target: Target, num_chains: int) -> tuple[list[Any], int]:
     """The devices for a run, and how many chains make one leg."""
-    found = jax.local_devices()
+    found, can_batch = jax.local_devices(), target.engine.has_batch_form
     if jax.config.values["jax_default_device"] is not None:
         found = [xla.default_device()]
-    elif num_chains < LEAST_BATCH or not target.engine.has_batch_form:
-        # A scan over nodes is a long series of steps, too tiny for an accelerator in few chains.
+    elif not can_batch or num_chains * target.engine.num_partners < _LEAST_BATCH * num_cores():
         platforms = jax.config.values["jax_platforms"]
         found = jax.local_devices(backend="cpu" if not platforms or "cpu" in platforms else None)
-    is_batch = found[0].platform != "cpu" and target.engine.has_batch_form
+    is_batch = can_batch and found[0].platform != "cpu"
     return found, -(-num_chains // len(found)) if is_batch else 1
 
 
@@ -87,11 +92,11 @@ def run(
     return states if place.device else jax.device_get(states), draws, waited
 
 
-def prepare(state: ChainState, target: Target, num_chains: int) -> None:
+def prepare(state: ChainState, target: Target, num_chains: int) -> Any:
     """Start to compile what a leg from this state will need."""
     devices, width = layout(target, num_chains)
     with jax.default_device(devices[0]):
-        start_compiling(_padded(state, target), target, width)
+        return start_compiling(_padded(state, target), target, width)
 
 
 def _padded(state: ChainState, target: Target, padding: bool = True) -> ChainState:

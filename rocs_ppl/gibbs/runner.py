@@ -1,7 +1,6 @@
 """Run several chains side by side, on this machine's cores or on an executor."""
 
 import itertools
-import os
 import threading
 import time
 from collections.abc import Iterator
@@ -78,7 +77,7 @@ def rounds(
     that ``is_timed`` keeps its rounds short at any cost, so as to stop in time.
     """
     abandoned, futures = threading.Event(), []
-    pool = executor or ThreadPoolExecutor(min(len(run.states), _num_cores()))
+    pool = executor or ThreadPoolExecutor(min(len(run.states), leg.num_cores()))
     legs = _legs(run, target, None if executor else abandoned)
     seconds, stride = _REMOTE_ROUND_SECONDS if executor else ROUND_SECONDS, 1
     x64, flatten = jax.config.read("jax_enable_x64"), itertools.chain.from_iterable
@@ -132,7 +131,3 @@ def result_of(future: Future[Any]) -> Any:
     while not future.done():
         wait([future], timeout=0.1)
     return future.result()
-
-
-def _num_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

@@ -22,8 +22,8 @@ def assert_alike(fit, other):
 def test_a_batch_gives_the_draws_of_single_chains(synthetic, monkeypatch):
     """In double precision, so that no rounding tips a decision."""
     rng = np.random.default_rng(0)
-    links = synthetic.network.adjacency()[:30, :30] * (rng.random((30, 30)) < 0.8)
-    network = rp.Network(np.nan_to_num(links), directed=True, features=rng.random((30, 3)))
+    links = synthetic.network.adjacency()[::2, ::2] * (rng.random((25, 25)) < 0.8)
+    network = rp.Network(np.nan_to_num(links), directed=True, features=rng.random((25, 3)))
     model = rp.ROCS(max_clusters=10)
     with jax.enable_x64():
         single = model.fit(network, 3, 0, 40, 1, progress=False)
@@ -47,10 +47,11 @@ def test_chains_of_a_batch_grow_each_in_its_own_time(synthetic, monkeypatch):
 
 @pytest.mark.parametrize(
     ("link", "num_chains", "is_batch"),
-    [("logistic", leg.LEAST_BATCH, True), ("logistic", 64, False), ("poisson", 10_000, False)],
+    [("logistic", 200, True), ("logistic", 16, False), ("poisson", 10_000, False)],
 )
-def test_a_gpu_gets_many_dense_chains(synthetic, monkeypatch, link, num_chains, is_batch):
+def test_a_gpu_gets_only_many_dense_chains(synthetic, monkeypatch, link, num_chains, is_batch):
     gpu, cpu = type("Device", (), {"platform": "gpu"}), jax.local_devices(backend="cpu")[0]
     target = plan_for(rp.ROCS(link), synthetic.network).target
     monkeypatch.setattr(jax, "local_devices", lambda backend=None: [cpu if backend else gpu])
+    monkeypatch.setattr(leg, "num_cores", lambda: 2)
     assert leg.layout(target, num_chains) == (([gpu], num_chains) if is_batch else ([cpu], 1))

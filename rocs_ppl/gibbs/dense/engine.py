@@ -53,6 +53,11 @@ class DenseEngine(PairwiseEngine):
         share = 0.5 if kind == "undirected" else 1.0
         return cls(outcomes, by_side(kind, outcomes), tuple(similarities), covariates, share)
 
+    @property
+    def num_partners(self) -> int:
+        """The pairs that a visit to a node reads, on the side where they are fewer."""
+        return min(rows.shape[1] for rows in self.rows)
+
     def padded(self, kind: Kind) -> DenseEngine:
         sizes, given = self.outcomes.shape, self.covariates
         shape = shapes.rounded_up(sizes)
