@@ -56,11 +56,11 @@ def test_four_cycles_of_a_bipartite_network():
 
 
 def test_checks_pass_the_true_model_and_catch_one_without_clusters(synthetic, synthetic_fit):
-    good = synthetic_fit.posterior_predictive(40)
+    good = synthetic_fit.posterior_predictive(200)
     assert good.checks().p_value.between(0.05, 0.95).all()
     observed, simulated = good.distributions()["degree"]
     assert observed.sum() == 50
-    assert simulated.sum(axis=1).tolist() == [50] * 40
+    assert simulated.sum(axis=1).tolist() == [50] * 200
     flat = fit_of(synthetic.network, [[blocks([], 50, intercept=-1.34)]]).posterior_predictive(40)
     assert 0.05 < flat.checks().p_value["density"] < 0.95
     assert flat.checks().p_value["triangles"] == 0
