@@ -56,8 +56,7 @@ def layout(target: Target, num_chains: int) -> tuple[list[Any], int]:
     elif not can_batch or num_chains * target.engine.num_partners < _LEAST_BATCH * num_cores():
         platforms = jax.config.values["jax_platforms"]
         found = jax.local_devices(backend="cpu" if not platforms or "cpu" in platforms else None)
-    is_batch = can_batch and found[0].platform != "cpu"
-    return found, -(-num_chains // len(found)) if is_batch else 1
+    return (found[:1], num_chains) if can_batch and found[0].platform != "cpu" else (found, 1)
 
 
 def run(

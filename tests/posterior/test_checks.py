@@ -9,7 +9,7 @@ from rocs_ppl.posterior import checks
 from tests.posterior import handmade
 from tests.posterior.handmade import KINDS, LINKS, blocks, fit_of, random_fit
 
-pytestmark = pytest.mark.filterwarnings("ignore::FutureWarning", "ignore:Estimated shape")
+pytestmark = pytest.mark.filterwarnings("ignore:Estimated shape")
 
 
 @pytest.mark.parametrize("kind", KINDS)

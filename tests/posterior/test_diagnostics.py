@@ -12,7 +12,7 @@ from rocs_ppl.posterior.quantities import watched_pairs
 from rocs_ppl.posterior.summary import Agreement
 from tests.posterior.handmade import KINDS, blocks, fit_of, random_fit, random_network, shuffled
 
-pytestmark = pytest.mark.filterwarnings(r"ignore::FutureWarning", "ignore:::arviz")
+pytestmark = pytest.mark.filterwarnings("ignore:::arviz")
 
 LEFT, RIGHT = range(6), range(6, 12)
 
