@@ -17,8 +17,8 @@ from rocs_ppl.gibbs.target import Target
 
 # No chain makes this many sweeps, so growth shares its key with none of them.
 _GROWTH_KEY = 2**31 - 1
-# An accelerator's time follows the nodes, and a core's the pairs of each of its chains. They break
-# even at about this many chains times nodes for each core.
+# An accelerator's time follows the nodes, and a core's the pairs of each of its chains. It is
+# clearly ahead from this many chains times nodes for each core.
 _LEAST_BATCH = 1500
 
 
