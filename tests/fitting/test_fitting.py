@@ -135,8 +135,8 @@ def test_an_interrupted_fit_keeps_its_draws_and_goes_on(network, monkeypatch, sw
 def test_ctrl_c_does_not_wait_for_a_running_sweep(network, toy, monkeypatch):
     release, returned = threading.Event(), []
 
-    def stuck(place, key, state, course):
-        if key[0] == np.random.SeedSequence([0, 0]).generate_state(1)[0]:
+    def stuck(place, keys, states, course):
+        if keys[0][0] == np.random.SeedSequence([0, 0]).generate_state(1)[0]:
             signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
         returned.append(release.wait(20))
 

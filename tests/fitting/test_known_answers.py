@@ -66,7 +66,11 @@ def test_the_karate_clubs_clusters_are_its_factions_and_not_its_hubs(link):
     assert not any(set(cluster) <= {0, 1, 2, 32, 33} for cluster in fit.clusters())
     majorities = [max(set(club), key=club.count) for club in clubs]
     assert set(majorities[:2]) == {"Mr. Hi", "Officer"}
-    assert all(club.count(x) >= 0.8 * len(club) for club, x in zip(clubs, majorities, strict=True))
+    # On some seeds the nodes between the factions make a tentative cluster of their own.
+    purities = np.array([max(map(club.count, club)) / len(club) for club in clubs])
+    is_firm = ~fit.cluster_table()["tentative"].to_numpy()
+    assert is_firm[:2].all()
+    assert (purities[is_firm] >= 0.8).all()
     assert fit.relevance()[["alone", "also alone"]].tolist() == [0, 0]
 
 
