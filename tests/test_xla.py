@@ -57,7 +57,7 @@ def test_a_fit_with_large_arrays_is_fused_and_right(size, num_edges):
     fit = model.fit(network, 1, 12, 4, 1, progress=False)
     assert rp.overlapping_nmi(fit.clusters(), clusters) > 0.7
     target, starter, *_ = plan_for(model, network)
-    depths = loop_depths(leg.start_compiling(starter.of_chain(0, 0), target).result())
+    depths = loop_depths(leg.prepare(starter.of_chain(0, 0), target.padded(), 1).result())
     assert max(depths) <= MOST_DEPTH
 
 

@@ -61,7 +61,7 @@ def add_to_rows(mask: Array, function: ByPlace, matrix: Array) -> Array:
 
 
 def sum_of_rows(mask: Array, matrix: Array) -> Array:
-    """A short mask is searched anew for each row, which is quicker than listing its places."""
+    """For a short mask, which is searched anew for each row."""
     if is_batched.value:
         return jnp.sum(mask[:, None] * matrix, axis=0)
     numbers = mask * (1 + jnp.arange(len(mask)))
