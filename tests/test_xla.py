@@ -61,6 +61,20 @@ def test_a_fit_with_large_arrays_is_fused_and_right(size, num_edges):
     assert max(depths) <= MOST_DEPTH
 
 
+def test_loops_that_are_not_fused_show_their_depth():
+    """XLA fuses small loops of its own accord, so that pass is switched off here."""
+
+    def nested(count):
+        def deeper(_, x, depth=MOST_DEPTH):
+            return jax.lax.fori_loop(0, count, partial(deeper, depth=depth - 1), x) if depth else -x
+
+        return jax.lax.fori_loop(0, count, deeper, jnp.ones(2))
+
+    options = {"xla_disable_hlo_passes": "small-while-loop-hoisting"}
+    compiled = jax.jit(nested, compiler_options=options).lower(3).compile()
+    assert max(loop_depths(compiled)) > MOST_DEPTH
+
+
 def test_a_fit_runs_unfused_when_an_option_is_gone(monkeypatch):
     network, schedule = rp.Network(nx.ring_of_cliques(3, 5)), (1, 2, 2, 1)
     fused = rp.LFRM().fit(network, *schedule, progress=False)
