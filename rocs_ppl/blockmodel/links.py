@@ -41,7 +41,7 @@ def block_terms(
     )
     effects = params.effects[0][rows, None] + params.effects[-1][columns]
     relevant = sources.relevant[rows, None] * targets.relevant[columns]
-    return _terms(family, params, affinity, effects, relevant, covariates)
+    return terms_of(family, params, affinity, effects, relevant, covariates)
 
 
 def block_probabilities(family: Family, params: Parameters, **pairs: Any) -> Array:
@@ -63,7 +63,7 @@ def pair_probabilities(
     by_slot = gains(params.weights, sources.memberships)[rows] * targets.memberships[columns]
     effects = params.effects[0][rows] + params.effects[-1][columns]
     relevant = sources.relevant[rows] * targets.relevant[columns]
-    terms = _terms(family, params, by_slot.sum(-1), effects, relevant, covariates)
+    terms = terms_of(family, params, by_slot.sum(-1), effects, relevant, covariates)
     return family.link_probability(*terms)
 
 
@@ -77,7 +77,7 @@ def _product(left: Array, right: Array) -> Array:
     return jnp.matmul(left, right, precision="highest")
 
 
-def _terms(
+def terms_of(
     family: Family,
     params: Parameters,
     affinity: Array,
@@ -85,6 +85,7 @@ def _terms(
     both_relevant: Array,
     covariates: Array | None,
 ) -> Terms:
+    """Of pairs whose u_n W v_m and sum of effects are known."""
     effects = with_covariates(effects, params.hyper, covariates)
     is_noise = both_relevant == 0 if "noise_rate" in params.hyper else None
     return family.predictor(affinity, params.intercept, effects), is_noise, params.hyper

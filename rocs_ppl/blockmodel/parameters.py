@@ -12,7 +12,8 @@ class Side(NamedTuple):
     """The variables of one set of nodes. A bipartite network has two sets, any other has one."""
 
     memberships: Array
-    """U, node by slot, 0 or 1. Unused slots are zero; irrelevant nodes keep their rows."""
+    """U, node by slot, 0 or 1; in the sparse engine and in kept draws, each node's list of slots.
+    Irrelevant nodes keep their rows."""
     relevant: Array
     """R, by node, 0 or 1."""
     arrival: Array | None = None

@@ -12,7 +12,7 @@ from numpyro.infer.mcmc import MCMCKernel
 from numpyro.util import is_prng_key
 
 from rocs_ppl.blockmodel.model import from_sites, to_sites
-from rocs_ppl.gibbs import chain
+from rocs_ppl.gibbs import chain, slot_lists
 from rocs_ppl.gibbs.chain import ChainState
 from rocs_ppl.gibbs.start.state import Starter
 from rocs_ppl.gibbs.target import Target
@@ -71,6 +71,7 @@ class SweepKernel(MCMCKernel):
                 raise ValueError(f"init_params[{name!r}] fits none of the sites {shapes}.")
         if given:
             params = from_sites(self._target.design, sites | given)
+            params = slot_lists.listed(params) if self._starter.has_lists else params
             params = jax.tree.map(lambda new, old: new.astype(old.dtype), params, state.params)
             state = state._replace(params=params)
         return SweepState(self._sites(state), jnp.zeros(()), state, jnp.asarray(num_warmup), key)
@@ -89,7 +90,7 @@ class SweepKernel(MCMCKernel):
         return self._starter(rng, int(rng.integers(4)))
 
     def _sites(self, state: ChainState) -> dict[str, Array]:
-        return to_sites(self._target.design, state.params)
+        return to_sites(self._target.design, slot_lists.tabled(state.params))
 
 
 def require_room(full: Array, num_slots: int) -> None:

@@ -50,7 +50,7 @@ class Checkpoint:
                 f"The checkpoint {self.path} belongs to another fit: its "
                 f"{'; its '.join(differences)}. Name another file, or delete this one."
             )
-        return to_run(saved, plan.starter.as_bool), record._replace(stage=saved.record.stage)
+        return to_run(saved, plan.starter.has_lists), record._replace(stage=saved.record.stage)
 
     def begin(self, so_far: Callable[[], Fit]) -> None:
         """Write once, so that a file that cannot be written is found before the work."""
@@ -93,10 +93,10 @@ def to_fit(run: Run, network: Network, link: str, record: Record) -> Fit:
     return Fit(network, samples, record, states)
 
 
-def to_run(fit: Fit, as_bool: bool = False) -> Run:
-    """Invert `to_fit`. ``as_bool`` is as in `Starter`."""
+def to_run(fit: Fit, as_lists: bool = False) -> Run:
+    """Invert `to_fit`."""
     record = fit.record
-    states = [state._replace(params=unpack(state.params, as_bool=as_bool)) for state in fit.states]
+    states = [state._replace(params=unpack(state.params, as_lists)) for state in fit.states]
     draws = fit.samples.chains() if record.num_samples else [[] for _ in states]
     return Run(record.seed, record.num_warmup, record.thinning, states, draws)
 

@@ -66,7 +66,9 @@ def sample(
 ) -> Fit:
     """Do what ``record`` plans: from ``run``, from the checkpoint, or else from fresh starts."""
     counts = record.planned["num_chains"], record.planned["num_samples"]
-    memory.check_chains(network, plan.starter.capacity, plan.target.design.diagonal, *counts)
+    capacity, diagonal = plan.starter.capacity, plan.target.design.diagonal
+    rows = plan.starter.width or capacity, any(plan.target.smoothed)
+    memory.check_chains(network, capacity, diagonal, *counts, *rows)
     checkpoint = Checkpoint(controls.checkpoint)
     if resumed := checkpoint.resume(network, plan, record):
         run, record = resumed

@@ -73,7 +73,9 @@ def kernel_of(settings: Settings, network: Any, num_slots: int | None) -> SweepK
     target, starter, *_ = plan = plan_for(settings, network)
     capacity = _capacity(plan, network, num_slots)
     model = BoundModel(target.design, network, settings.use_similarity, capacity, observed=True)
-    return SweepKernel(model, jax.device_put(target), replace(starter, capacity=capacity))
+    # Lists cannot widen under NumPyro, so they have room for every slot.
+    starter = replace(starter, capacity=capacity, width=starter.width and capacity)
+    return SweepKernel(model, jax.device_put(target), starter)
 
 
 def _check_dense(network: Network) -> None:

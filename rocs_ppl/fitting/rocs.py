@@ -180,7 +180,7 @@ class ROCS(Settings):
             check_count("num_samples", num_samples, 1)
         controls = driver.Controls(progress, max_seconds, checkpoint, executor)
         plan, old = plan_for(self, fit.network), fit.record
-        run = to_run(fit, plan.starter.as_bool)
+        run = to_run(fit, plan.starter.has_lists)
         if differences := model_differences(fit, plan.target.design, repr(self)):
             raise ValueError(
                 f"This fit was made by {old.model}, and {self!r} cannot extend it: its "

@@ -9,7 +9,7 @@ import jax.numpy as jnp
 from jax import Array
 
 from rocs_ppl.blockmodel.parameters import Parameters
-from rocs_ppl.gibbs import sweep
+from rocs_ppl.gibbs import generator, slots, sweep
 from rocs_ppl.gibbs.target import Target
 
 TARGET_ACCEPTANCE = 0.75
@@ -43,19 +43,20 @@ def step(
 def advance(
     target: Target, key: Array, state: ChainState, num_warmup: Array, stop: Array, next_kept: Array
 ) -> tuple[ChainState, Counts, Array]:
-    """Sweep until the chain has made ``stop`` sweeps or needs more slots.
+    """Sweep until the chain has made ``stop`` sweeps or needs more room.
 
     Also gives the last sweep's counts and, if that was sweep ``next_kept``, the log-likelihood.
     """
 
     def goes_on(carry: tuple[ChainState, Counts]) -> Array:
         has_room = ~carry[0].filled | (target.design.max_clusters is not None)
-        return (carry[0].sweeps < stop) & has_room
+        return (carry[0].sweeps < stop) & has_room & (slots.is_crowded(carry[0].params) ^ True)
 
     @jax.jit  # so that finding the counts' names does not trace the sweep a second time
     def once(state: ChainState) -> tuple[ChainState, Counts]:
         # Keys follow the sweep's number, so the draws do not depend on where the chain pauses.
-        return step(jax.random.fold_in(key, state.sweeps), state, target, num_warmup)
+        own_key = jax.random.fold_in(generator.adopted(key), state.sweeps)
+        return step(own_key, state, target, num_warmup)
 
     counts = {name: jnp.zeros(2) for name in once.eval_shape(state)[1]}
     state, counts = jax.lax.while_loop(goes_on, lambda carry: once(carry[0]), (state, counts))

@@ -75,13 +75,15 @@ def run(
             for i in behind:
                 if bool(states[i].filled) and target.design.max_clusters is None:
                     states[i] = _grown(keys[i], states[i], target)
-            capacity = min(len(states[i].params.weights) for i in behind)
-            group = [i for i in behind if len(states[i].params.weights) == capacity]
-            if capacity not in programs:
-                programs[capacity] = _program(states[group[0]], target, len(states))
+                if slots.is_crowded(params := jax.tree.map(np.asarray, states[i].params)):
+                    states[i] = states[i]._replace(params=slots.widened(params))
+            room = min(_room(states[i]) for i in behind)
+            group = [i for i in behind if _room(states[i]) == room]
+            if room not in programs:
+                programs[room] = _program(states[group[0]], target, len(states))
             waited += time.perf_counter() - began
             tasks = [(keys[i], states[i], *course.limits(int(states[i].sweeps))) for i in group]
-            for i, task, result in zip(group, tasks, programs[capacity](tasks), strict=True):
+            for i, task, result in zip(group, tasks, programs[room](tasks), strict=True):
                 states[i], counts, log_lik = result
                 _check_finite(states[i], log_lik)
                 if int(states[i].sweeps) == task[-1]:
@@ -96,6 +98,10 @@ def prepare(state: ChainState, target: Target, num_chains: int) -> Any:
     devices, width = layout(target, num_chains)
     with jax.default_device(devices[0]):
         return start_compiling(_padded(state, target), target, width)
+
+
+def _room(state: ChainState) -> tuple[int, int]:
+    return len(state.params.weights), state.params.sides[0].memberships.shape[1]
 
 
 def _padded(state: ChainState, target: Target, padding: bool = True) -> ChainState:

@@ -1,5 +1,9 @@
 """The slots in which clusters live: which are in use, the weights of the others, and more slots."""
 
+import operator
+from functools import reduce
+from typing import Any
+
 import jax
 import jax.numpy as jnp
 import numpy as np
@@ -8,7 +12,7 @@ from jax import Array
 from rocs_ppl.blockmodel.design import Design
 from rocs_ppl.blockmodel.parameters import Parameters
 from rocs_ppl.blockmodel.weights import WeightPrior, mirrored
-from rocs_ppl.gibbs import bitsets
+from rocs_ppl.gibbs import slot_lists
 from rocs_ppl.gibbs.move import Info
 from rocs_ppl.gibbs.target import Target
 
@@ -19,16 +23,17 @@ def capacity_for(num_clusters: float) -> int:
     return power * 3 // 4 if power > 16 and num_clusters <= power * 3 // 4 else power
 
 
-def occupied(memberships: Array) -> Array:
-    """By slot, whether it has a member. A Boolean table may be large, and is read as bits."""
-    if memberships.dtype != bool:
+def occupied(params: Parameters, side: int) -> Array:
+    """By slot, whether it has a member."""
+    memberships = params.sides[side].memberships
+    if not slot_lists.are_lists(memberships):
         return memberships.any(0)
-    return bitsets.unpack(jnp.bitwise_or.reduce(bitsets.pack(memberships)), memberships.shape[1])
+    return jnp.zeros(len(params.weights) + 1, bool).at[memberships].set(True)[:-1]
 
 
 def bound_weights(params: Parameters, design: Design) -> Array:
     """The entries of W between two clusters, each once. All others are free."""
-    sources, targets = (occupied(params.sides[end].memberships) for end in (0, -1))
+    sources, targets = (occupied(params, end) for end in (0, -1))
     if design.diagonal:
         return sources & targets
     bound = sources[:, None] & targets
@@ -50,7 +55,7 @@ def grow(design: Design, capacity: int, key: Array, params: Parameters) -> Param
     if design.diagonal:  # the sides' clusters pair up by slot
         orders = orders[:1] * len(orders)
     sides = tuple(
-        side._replace(memberships=jnp.pad(side.memberships, ((0, 0), (0, extra)))[:, order])
+        side._replace(memberships=_reordered(side.memberships, order))
         for side, order in zip(params.sides, orders, strict=True)
     )
 
@@ -63,6 +68,29 @@ def grow(design: Design, capacity: int, key: Array, params: Parameters) -> Param
     if design.signs is None:
         return params
     return params.with_signs(grown(jax.random.fold_in(weights_key, 1), params.signs, design.signs))
+
+
+def is_crowded(params: Parameters) -> Any:
+    """Whether some node's list of slots is full, and could be longer."""
+    rows = [side.memberships for side in params.sides]
+    if not slot_lists.are_lists(rows[0]) or rows[0].shape[1] >= len(params.weights):
+        return False
+    return reduce(operator.or_, ((lists[:, -1] != slot_lists.NONE).any() for lists in rows))
+
+
+def widened(params: Parameters) -> Parameters:
+    """On the host, with longer lists of slots."""
+    width = capacity_for(2 * params.sides[0].memberships.shape[1])
+    for index, side in enumerate(params.sides):
+        params = params.with_side(index, memberships=slot_lists.padded(side.memberships, width))
+    return params
+
+
+def _reordered(memberships: Array, order: Array) -> Array:
+    """With the old slot ``order[k]``, if there is one, as slot k."""
+    if slot_lists.are_lists(memberships):
+        return jnp.append(jnp.argsort(order), slot_lists.NONE).astype(jnp.int32)[memberships]
+    return jnp.pad(memberships, ((0, 0), (0, len(order) - memberships.shape[1])))[:, order]
 
 
 def _with_fresh_weights(key: Array, params: Parameters, design: Design) -> Parameters:

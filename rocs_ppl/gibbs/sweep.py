@@ -6,7 +6,7 @@ import jax
 from jax import Array
 
 from rocs_ppl.blockmodel.parameters import SIGN, Parameters
-from rocs_ppl.gibbs import slots
+from rocs_ppl.gibbs import generator, slots
 from rocs_ppl.gibbs.move import Info, Move, sometimes
 from rocs_ppl.gibbs.moves import buffets, centring, hamiltonian, hyperparameters, spreading
 from rocs_ppl.gibbs.target import Target
@@ -35,7 +35,8 @@ def moves(params: Parameters, target: Target) -> list[Move]:
 def step(key: Array, params: Parameters, target: Target) -> tuple[Parameters, Info]:
     """Leave the posterior invariant."""
     listed, total = moves(params, target), Info()
-    for move, own_key in zip(listed, jax.random.split(key, len(listed)), strict=True):
+    keys = jax.random.split(generator.adopted(key), len(listed))
+    for move, own_key in zip(listed, keys, strict=True):
         params, info = move(own_key, params, target)
         total = total.merged(info)
     return params, total

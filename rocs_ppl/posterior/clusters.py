@@ -3,7 +3,8 @@
 In each draw a cluster is matched with the column most like it, and it holds the nodes that are in
 its match in most draws. Matching and voting alternate until nothing changes. A passing column
 never gathers a majority, so it leaves no cluster. Two clusters may share a match, so that a chain
-which merges them does not erase one; those that usually do so are one cluster.
+which merges them does not erase one; those that usually do so are one cluster. Last,
+a cluster takes in the columns that lie mostly within it.
 """
 
 from typing import NamedTuple
@@ -17,6 +18,7 @@ from rocs_ppl.posterior.columns import Columns
 _LEAST_JACCARD = 0.25
 _CLOSE_JACCARD = 0.5
 _SAME_JACCARD = 0.8
+_INSIDE_SHARE = 0.7
 # Two clusters are one if they have the same match in more than this share of the draws.
 _SAME_SHARE = 0.6
 _LEAST_SUPPORT = 1 / 3
@@ -31,7 +33,7 @@ class Estimate(NamedTuple):
     """Clusters, largest first."""
 
     probabilities: sparse.csr_array
-    """Cluster by node: the share of draws in which the node is in the cluster's match."""
+    """Cluster by node: the share of draws in which the node is in the cluster's match or parts."""
     slots: np.ndarray
     """By chain, draw and cluster, the slot of the matching column, or -1."""
     likeness: np.ndarray
@@ -87,12 +89,32 @@ def estimate(columns: Columns, partners: sparse.csr_array | None = None) -> Esti
     result = _vote(centres, columns)
     # A blend of columns that few draws have anything close to is no finding.
     result = result.take(np.flatnonzero(result.stability() >= _LEAST_SUPPORT))
+    result = _with_parts(result, columns)
     result = result.take(_distinct(result))
     if partners is not None:
         result = result.take(np.flatnonzero(~_is_detail(result, partners)))
     members = result.members()
     order = sorted(range(len(members)), key=lambda k: (-len(members[k]), members[k].min()))
     return result.take(np.array(order, int))
+
+
+def _with_parts(found: Estimate, columns: Columns) -> Estimate:
+    """Count a node as a member of a cluster if it is in a column that lies mostly within that.
+
+    Where a draw has a node in a dense part of a group, it seldom needs it in the group as well.
+    """
+    count = found.slots.shape[-1]
+    common = (columns.members @ found.majority().T).tocoo()
+    sizes, slots = columns.sizes[common.row], found.slots.reshape(columns.num_draws, count)
+    is_part = (sizes > 2) & (common.data / sizes >= _INSIDE_SHARE)
+    is_match = slots[columns.draws[common.row], common.col] == columns.slots[common.row]
+    column, cluster = (x[is_part | is_match] for x in common.coords)
+    groups, group = np.unique(columns.draws[column] * count + cluster, return_inverse=True)
+    unions = (columns.grouping(group, column, len(groups)) @ columns.members).sign().tocoo()
+    places, shape = (groups[unions.row] % count, unions.col), found.probabilities.shape
+    votes = sparse.csr_array((unions.data.astype(float), places), shape)
+    votes.data /= columns.num_draws
+    return found._replace(probabilities=votes)
 
 
 def _distinct(found: Estimate) -> np.ndarray:

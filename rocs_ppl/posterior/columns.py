@@ -23,7 +23,7 @@ class Columns(NamedTuple):
 
     @classmethod
     def of(cls, memberships: Iterable[Iterable[Any]]) -> Columns:
-        """Pool node-by-slot matrices of 0 and 1, given by chain and draw.
+        """Pool node-by-slot matrices of 0 and 1, dense or sparse, given by chain and draw.
 
         An array with the axes chain, draw, node and slot will do. Draws may differ in their
         number of slots. Rows of irrelevant nodes should be zero.
@@ -32,8 +32,7 @@ class Columns(NamedTuple):
         for chain in memberships:
             lengths.append(0)
             for draw in chain:
-                num_nodes, width = np.shape(draw)
-                node, slot = np.divmod(np.flatnonzero(draw), width)
+                num_nodes, (node, slot) = draw.shape[0], draw.nonzero()
                 counts = np.bincount(slot)
                 nodes.append(node[np.argsort(slot, kind="stable")].astype(np.int32))
                 slots.append(np.flatnonzero(counts))

@@ -10,6 +10,7 @@ from scipy.special import logit
 
 from rocs_ppl import markup
 from rocs_ppl.data.covariates import Covariates
+from rocs_ppl.gibbs.slot_lists import NONE
 from rocs_ppl.posterior.clusters import Estimate
 from rocs_ppl.posterior.probabilities import pair_draws
 from rocs_ppl.posterior.samples import Samples
@@ -83,7 +84,8 @@ def explain(
     blocks: dict[tuple[int, int], float] = defaultdict(float)
     affinity = np.zeros(samples.shape)
     for at in zip(*np.nonzero(relevant), strict=True):
-        slots = [np.flatnonzero(np.unpackbits(packed.sides[e].memberships[at][n])) for e, n in ends]
+        lists = (packed.sides[end].memberships[at][node] for end, node in ends)
+        slots = [np.sort(own[own != NONE]) for own in lists]
         weights = _entries(packed.weights[at], slots[0][:, None], slots[1])
         affinity[at] = weights.sum()
         labels = [_labels(estimates[end], at, samples.capacity)[slots[end]] for end in (0, -1)]

@@ -9,6 +9,7 @@ import numpy as np
 from scipy import sparse
 
 from rocs_ppl.blockmodel.families import family_named
+from rocs_ppl.gibbs import slot_lists
 
 
 def exist(link: str) -> bool:
@@ -18,13 +19,12 @@ def exist(link: str) -> bool:
 
 def loadings(packed: Any, end: int) -> sparse.csr_array:
     """theta_n u_nk by node and slot, for sources (``end`` 0) or targets (-1) of a packed draw."""
-    side = packed.sides[end]
-    extended = np.unpackbits(side.memberships, axis=-1, count=len(packed.weights) + 1).view(bool)
-    extended[:, -1] = True
-    extended[~side.relevant] = False
-    nodes, slots = np.array(np.divmod(np.flatnonzero(extended), extended.shape[1]), np.int32)
-    activity = np.exp(packed.effects[end], dtype=np.float32)
-    return sparse.csr_array((activity[nodes], (nodes, slots)), shape=extended.shape)
+    side, capacity = packed.sides[end], len(packed.weights)
+    lists = np.column_stack([side.memberships, np.full(len(side.relevant), capacity, np.int32)])
+    lists[~side.relevant] = slot_lists.NONE
+    table = slot_lists.to_sparse(lists, capacity + 1)
+    table.data = np.exp(packed.effects[end], dtype=np.float32).repeat(np.diff(table.indptr))
+    return table
 
 
 def weights(packed: Any) -> sparse.coo_array:

@@ -16,11 +16,12 @@ from jax import Array
 
 from rocs_ppl.blockmodel.design import SideSites, side_sites
 from rocs_ppl.blockmodel.families.family import Family
-from rocs_ppl.blockmodel.links import block_probabilities
-from rocs_ppl.blockmodel.parameters import Parameters, Side
+from rocs_ppl.blockmodel.links import gains, terms_of
+from rocs_ppl.blockmodel.parameters import Parameters
 from rocs_ppl.blockmodel.smoothing import Smoothing
 from rocs_ppl.data.network import Network
 from rocs_ppl.data.nodes import NodeIndex
+from rocs_ppl.gibbs.slot_lists import to_sparse
 from rocs_ppl.posterior.samples import Samples
 
 _DRAWS = 100
@@ -100,21 +101,21 @@ def predict(samples: Samples, newcomer: Newcomer, covariates: Any, seed: int) ->
     rng = np.random.default_rng(seed)
     total = np.zeros(samples.packed.sides[-1].relevant.shape[-1])
     for draw in chosen:
-        params = draw.unpacked()
-        smoothing, everyone = (
-            Smoothing.of(params.hyper, sites),
-            np.ones_like(params.sides[0].relevant),
-        )
+        params: Any = draw.packed
+        own, others = (to_sparse(params.sides[x].memberships, samples.capacity) for x in (0, -1))
+        smoothing, everyone = Smoothing.of(params.hyper, sites), np.ones(own.shape[0])
         if similarity is None:
             votes = everyone / smoothing.concentration
         else:
             votes = np.asarray(smoothing.weights(similarity, everyone > 0))
-        joining = votes @ params.sides[0].memberships / (1 + votes.sum())
+        joining = votes @ own / (1 + votes.sum())
         # Flips favour the partners' clusters. The choice ignores the particle, so is symmetric.
-        appeal = joining + linked @ params.sides[-1].memberships[partners] / (1 + linked.sum())
+        appeal = joining + linked @ others[partners] / (1 + linked.sum())
         start, moves = _randomness(rng, joining, appeal + 1e-9, len(votes), len(partners) > 0)
-        known = partners, linked, covariates
-        total += np.asarray(_predict(samples.family, params, joining, *known, start, moves))
+        known = others[partners].toarray(), partners, linked, covariates
+        found, gained = _settled(samples.family, params, joining, *known, start, moves)
+        affinity = (others @ np.asarray(gained).T).T
+        total += np.asarray(_mean(samples.family, params, affinity, found.donor, covariates))
     return total / len(chosen)
 
 
@@ -147,25 +148,23 @@ def _randomness(
 
 
 @partial(jax.jit, static_argnums=0)
-def _predict(
+def _settled(
     family: Family,
     params: Parameters,
     joining: Array,
+    theirs: Array,
     partners: Array,
     linked: Array,
     covariates: Array | None,
     start: _Particles,
     moves: _Move,
-) -> Array:
-    def probabilities(particles: _Particles, columns: Any) -> Array:
-        own = Side(particles.memberships, params.sides[0].relevant[particles.donor])
-        effects = params.effects[0][particles.donor], params.effects[-1]
-        extended = params._replace(sides=(own, params.sides[-1]), effects=effects)
-        own_pairs = None if covariates is None else covariates[:, columns]
-        return block_probabilities(family, extended, columns=columns, covariates=own_pairs)
+) -> tuple[_Particles, Array]:
+    """The particles after their moves, and their u W. ``theirs`` are the partners' memberships."""
 
     def log_density(particles: _Particles) -> Array:
-        chance = probabilities(particles, partners).clip(1e-30, 1 - 1e-7)
+        affinity = gains(params.weights, particles.memberships) @ theirs.T
+        chance = _probabilities(family, params, affinity, particles.donor, covariates, partners)
+        chance = chance.clip(1e-30, 1 - 1e-7)
         prior = jnp.where(particles.memberships > 0, jnp.log(joining), jnp.log1p(-joining))
         return jnp.log(jnp.where(linked, chance, 1 - chance)).sum(1) + prior.sum(1)
 
@@ -180,4 +179,19 @@ def _predict(
         return (kept, jnp.where(accept, density, old_density)), None
 
     (particles, _), _ = jax.lax.scan(step, (start, log_density(start)), moves)
-    return probabilities(particles, slice(None)).mean(0)
+    return particles, gains(params.weights, particles.memberships)
+
+
+@partial(jax.jit, static_argnums=0)
+def _mean(family: Family, *arguments: Any) -> Array:
+    return _probabilities(family, *arguments, slice(None)).mean(0)
+
+
+def _probabilities(
+    family: Family, params: Parameters, affinity: Array, donor: Array, covariates: Any, columns: Any
+) -> Array:
+    """By particle and partner."""
+    effects = params.effects[0][donor, None] + params.effects[-1][columns]
+    relevant = params.sides[0].relevant[donor, None] & params.sides[-1].relevant[columns]
+    own = None if covariates is None else covariates[:, columns]
+    return family.link_probability(*terms_of(family, params, affinity, effects, relevant, own))

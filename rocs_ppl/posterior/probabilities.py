@@ -12,10 +12,15 @@ import numpy as np
 from jax import Array
 
 from rocs_ppl.blockmodel.families.family import Family
-from rocs_ppl.blockmodel.links import block_probabilities, block_reciprocity, pair_probabilities
+from rocs_ppl.blockmodel.links import (
+    block_probabilities,
+    block_reciprocity,
+    pair_probabilities,
+    terms_of,
+)
 from rocs_ppl.blockmodel.parameters import Parameters, Side
 from rocs_ppl.blockmodel.reciprocity import given_reverse
-from rocs_ppl.gibbs.draws import unpack
+from rocs_ppl.gibbs import slot_lists
 from rocs_ppl.posterior.samples import Samples
 
 TILE = 256
@@ -141,17 +146,17 @@ def _by_mentioned_nodes(
 def _by_shared_slots(
     family: Family, rows: np.ndarray, columns: np.ndarray, covariates: Any
 ) -> _Scorer:
-    """Under a diagonal W only shared clusters count, and the bits find them among thousands."""
+    """Under a diagonal W only shared clusters count, which the lists find among thousands."""
 
     def score(batch: Any) -> Array:
         affinity = np.empty((len(batch.weights), len(rows)), batch.weights.dtype)
         for draw, weights in enumerate(batch.weights):
-            shared = batch.sides[0].memberships[draw].take(rows, axis=0)
-            shared &= batch.sides[-1].memberships[draw].take(columns, axis=0)
-            pair, byte = np.divmod(np.flatnonzero(shared != 0), shared.shape[1])
-            by_byte = np.resize(weights, (shared.shape[1], 8))
-            sums = (np.unpackbits(shared[pair, byte]).reshape(-1, 8) * by_byte[byte]).sum(1)
-            affinity[draw] = np.bincount(pair, sums, len(rows))
+            sources = batch.sides[0].memberships[draw].take(rows, axis=0)
+            pair, place = np.divmod(np.flatnonzero(sources != slot_lists.NONE), sources.shape[1])
+            slots = sources[pair, place]
+            targets = batch.sides[-1].memberships[draw].take(columns[pair], axis=0)
+            shared = np.flatnonzero(targets == slots[:, None]) // targets.shape[1]
+            affinity[draw] = np.bincount(pair[shared], weights[slots[shared]], len(rows))
         bare = tuple(side._replace(memberships=side.memberships[..., :0]) for side in batch.sides)
         batch = _between(batch._replace(sides=bare, weights=None), rows, columns)
         return _from_affinity(family, batch, affinity, covariates)
@@ -174,14 +179,18 @@ def _batches(samples: Samples) -> Iterator[tuple[int, slice, Parameters]]:
 
 def _between(batch: Any, rows: np.ndarray, columns: np.ndarray) -> Parameters:
     """Restrict draws, stacked along one axis, to some sources and some targets."""
-    ends = (0, rows), (-1, columns)
-    return batch._replace(
-        sides=tuple(
-            Side(*(array.take(nodes, axis=1) for array in batch.sides[end][:2]))
-            for end, nodes in ends
-        ),
-        effects=tuple(batch.effects[end].take(nodes, axis=1) for end, nodes in ends),
-    )
+    sides, effects = [], []
+    for end, nodes in (0, rows), (-1, columns):
+        lists, relevant = (array.take(nodes, axis=1) for array in batch.sides[end][:2])
+        # Few widths mean few compilations.
+        sides.append(Side(slot_lists.padded(lists, -(-lists.shape[2] // 16) * 16), relevant))
+        effects.append(batch.effects[end].take(nodes, axis=1))
+    return batch._replace(sides=tuple(sides), effects=tuple(effects))
+
+
+def _unpacked(packed: Parameters) -> Parameters:
+    sides = tuple(x._replace(relevant=x.relevant.astype(float)) for x in packed.sides)
+    return slot_lists.tabled(packed._replace(sides=sides))
 
 
 @partial(jax.jit, static_argnums=0)
@@ -189,21 +198,19 @@ def _pairs(
     family: Family, batch: Parameters, rows: Array, columns: Array, covariates: Any
 ) -> Array:
     return jax.lax.map(
-        lambda packed: pair_probabilities(family, unpack(packed, jnp), rows, columns, covariates),
+        lambda packed: pair_probabilities(family, _unpacked(packed), rows, columns, covariates),
         batch,
     )
 
 
 @partial(jax.jit, static_argnums=0)
 def _from_affinity(family: Family, batch: Parameters, affinity: Array, covariates: Any) -> Array:
-    """P(link) of the i-th source with the i-th target, as if all they share were one slot."""
+    """P(link) of the i-th source with the i-th target."""
 
     def one_draw(params: Parameters, affinity: Array) -> Array:
-        loadings = affinity[:, None], jnp.ones((len(affinity), 1))
-        sides = tuple(map(Side, loadings, [side.relevant for side in params.sides], strict=True))
-        pairs = jnp.arange(len(affinity))
-        merged = params._replace(sides=sides, weights=jnp.ones(1))
-        return pair_probabilities(family, merged, pairs, pairs, covariates)
+        relevant = params.sides[0].relevant & params.sides[1].relevant
+        terms = terms_of(family, params, affinity, jnp.add(*params.effects), relevant, covariates)
+        return family.link_probability(*terms)
 
     return jax.vmap(one_draw)(batch, affinity)
 
@@ -215,7 +222,7 @@ def _block_sum(
     """With a ``reverse``, the second batch and covariates are those of the other direction."""
 
     def add(index: Array, total: Array) -> Array:
-        ways = [unpack(x, jnp) for x in jax.tree.map(lambda array: array[index], batches)]
+        ways = [_unpacked(x) for x in jax.tree.map(lambda array: array[index], batches)]
         found = [
             block_probabilities(family, params, covariates=own)
             for params, own in zip(ways, covariates, strict=True)

@@ -12,6 +12,7 @@ from rocs_ppl.blockmodel.families import LOGISTIC, family_named
 from rocs_ppl.blockmodel.families.family import Family, coded
 from rocs_ppl.blockmodel.parameters import SIGN
 from rocs_ppl.data.network import Network
+from rocs_ppl.gibbs import slot_lists
 from rocs_ppl.gibbs.draws import Chains, Draw
 
 
@@ -40,7 +41,9 @@ class Samples(NamedTuple):
 
         def stack(*arrays: np.ndarray) -> np.ndarray:
             widest = max(array.shape for array in arrays)
-            stacked = np.zeros((len(arrays), *widest), arrays[0].dtype)
+            kind = np.result_type(*{array.dtype for array in arrays})
+            empty = slot_lists.NONE if slot_lists.are_lists(arrays[0]) else 0
+            stacked = np.full((len(arrays), *widest), empty, kind)
             for index, array in enumerate(arrays):
                 stacked[index, ...][tuple(slice(size) for size in array.shape)] = array
             return stacked.reshape(shape + widest)
@@ -130,13 +133,13 @@ class Samples(NamedTuple):
         places = evenly(count, self.log_lik.size).tolist()
         return [self.draw(*divmod(place, self.shape[1])) for place in places]
 
-    def memberships(self, side: int) -> list[Iterator[np.ndarray]]:
-        """For each chain, its node-by-slot boolean matrices. Irrelevant nodes' rows are zero."""
+    def memberships(self, side: int) -> list[Iterator[sparse.csr_array]]:
+        """For each chain, its node-by-slot matrices. Irrelevant nodes' rows are zero."""
         values = self.packed.sides[side]
         return [
             (
-                np.unpackbits(bits * mask[:, None], axis=-1, count=self.capacity).view(bool)
-                for bits, mask in zip(*chain, strict=True)
+                slot_lists.to_sparse(np.where(mask[:, None], lists, slot_lists.NONE), self.capacity)
+                for lists, mask in zip(*chain, strict=True)
             )
             for chain in zip(values.memberships, values.relevant, strict=True)
         ]
@@ -148,15 +151,21 @@ class Samples(NamedTuple):
             return np.ones(weights.shape[:3], bool)
         if weights.ndim == 3:
             return weights
-        bits = np.bitwise_or.reduce(other.memberships, axis=2, where=other.relevant[..., None])
-        used = np.unpackbits(bits, axis=-1, count=self.capacity).view(bool)
+        used = self._used(other.memberships, other.relevant)
         by_role = (weights & used[:, :, None]).any(3), (weights & used[..., None]).any(2)
         return by_role[side] if len(self.packed.sides) == 2 else by_role[0] | by_role[1]
 
     def slots_in_use(self) -> np.ndarray:
         """By chain and draw, the slots that have any member, on the fuller side."""
-        used = [np.bitwise_or.reduce(side.memberships, axis=2) for side in self.packed.sides]
-        return np.max([np.bitwise_count(bits).sum(-1) for bits in used], axis=0)
+        used = [self._used(x, np.ones_like(relevant)) for x, relevant, _ in self.packed.sides]
+        return np.max([each.sum(-1) for each in used], axis=0)
+
+    def _used(self, lists: np.ndarray, counted: np.ndarray) -> np.ndarray:
+        """By chain, draw and slot, whether one of the counted nodes is a member."""
+        used = np.zeros((*self.shape, self.capacity + 1), bool)
+        for at in np.ndindex(self.shape):
+            used[at][lists[at][counted[at]]] = True
+        return used[..., :-1]
 
 
 def evenly(count: int, total: int) -> np.ndarray:

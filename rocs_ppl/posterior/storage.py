@@ -19,7 +19,9 @@ from rocs_ppl.data.files import atomic_buffer
 from rocs_ppl.data.kinds import Outcome
 from rocs_ppl.data.network import Network
 from rocs_ppl.data.nodes import NodeIndex
+from rocs_ppl.gibbs import slot_lists
 from rocs_ppl.gibbs.chain import ChainState
+from rocs_ppl.gibbs.draws import slot_type
 from rocs_ppl.posterior.record import Record
 from rocs_ppl.posterior.samples import Samples
 
@@ -176,7 +178,7 @@ def _write_parameters(group: Any, params: Any, axes: tuple[str, ...]) -> None:
     for index, side in enumerate(params.sides):
         for name, values in side._asdict().items():
             if values is not None:
-                put(group, f"{name}_{index}", values, (*axes, f"node_{index}", "slot_byte"))
+                put(group, f"{name}_{index}", values, (*axes, f"node_{index}", f"place_{index}"))
     for prefix, part in params.parts.items():
         for index, values in enumerate(part.effects):
             node = f"node_{min(index, len(params.sides) - 1)}"
@@ -189,13 +191,28 @@ def _write_parameters(group: Any, params: Any, axes: tuple[str, ...]) -> None:
 
 def _read_parameters(arrays: dict[str, Any]) -> Parameters:
     sides = tuple(
-        Side(*(arrays.get(f"{name}_{index}") for name in Side._fields))  # type: ignore[arg-type]
-        for index in range(1 + ("memberships_1" in arrays))
+        Side(
+            _as_lists(arrays[f"memberships_{i}"]),
+            arrays[f"relevant_{i}"],
+            arrays.get(f"arrival_{i}"),
+        )
+        for i in range(1 + ("memberships_1" in arrays))
     )
     effects = tuple(arrays[f"effects_{index}"] for index in range(1 + ("effects_1" in arrays)))
     hyper, signs = _prefixed(arrays, "hyper_"), _prefixed(arrays, SIGN)
     params = Parameters(sides, arrays["weights"], arrays["intercept"], effects, hyper)
     return params.with_signs(_read_parameters(signs)) if signs else params
+
+
+def _as_lists(stored: np.ndarray) -> Any:
+    """Format 1 has a bit for each slot."""
+    if slot_lists.are_lists(stored):
+        return stored
+    rows = stored.reshape(-1, stored.shape[-1])
+    nodes, byte = rows.nonzero()
+    entry, bit = np.unpackbits(rows[nodes, byte][:, None], axis=1).nonzero()
+    lists = slot_lists.from_entries(nodes[entry], 8 * byte[entry] + bit, len(rows))
+    return lists.astype(slot_type(8 * stored.shape[-1])).reshape(*stored.shape[:-1], -1)
 
 
 def _prefixed(arrays: dict[str, Any], prefix: str) -> dict[str, Any]:

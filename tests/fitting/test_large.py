@@ -30,7 +30,7 @@ def test_auto_follows_the_size_and_the_settings():
     ("settings", "schedule", "remedy"),
     [
         ({"link": "logistic"}, {}, "link='poisson'"),
-        ({"max_clusters": 10**7}, {}, "max_clusters"),
+        ({"max_clusters": 10**10}, {}, "max_clusters"),
         ({"max_clusters": 10**6, "interactions": "full"}, {}, "interactions='diagonal'"),
         ({"max_clusters": 64}, {"num_samples": 10**7}, "thinning"),
     ],
@@ -86,14 +86,15 @@ def test_a_fit_recovers_overlapping_clusters_and_extends_as_if_unbroken():
     np.testing.assert_array_equal(longer.samples.log_lik, fit.samples.log_lik)
 
 
-def test_a_chain_that_outgrows_its_slots_goes_on_finding_clusters():
+def test_a_chain_that_outgrows_its_slots_and_lists_goes_on_finding_clusters():
     network = rp.Network(nx.caveman_graph(234, 3))
     target, starter, *_ = choice.plan_for(rp.ROCS(), network)
-    cramped = replace(starter, capacity=192)
+    cramped = replace(starter, capacity=192, width=1)
     run = Run(0, 150, 2, [cramped.of_chain(0, 0)], [[]])
     for _ in rounds(run, target, 190):
         pass
     params = run.states[0].params
     assert len(params.weights) > 192
+    assert params.sides[0].memberships.shape[1] > 1
     assert params.weights.min() > 0
-    assert np.sum(params.sides[0].memberships.sum(0) == 3) > 200
+    assert np.sum(np.unique(params.sides[0].memberships, return_counts=True)[1] == 3) > 200

@@ -13,7 +13,8 @@ import numpy as np
 from rocs_ppl import xla
 from rocs_ppl.blockmodel.links import block_probabilities, block_terms
 from rocs_ppl.blockmodel.model import to_sites
-from rocs_ppl.gibbs import slots, sweep
+from rocs_ppl.gibbs import slot_lists, slots, sweep
+from rocs_ppl.gibbs.move import select
 from tests.gibbs.tiny import random_similarity
 
 # About 70 statistics in each of 20 cases: an exact sampler exceeds this once in 1,000 runs.
@@ -111,9 +112,23 @@ def movement(design, before, after):
     return {name: x.any(-1) if x.ndim == 2 else x for name, x in moved.items()}
 
 
-def failures(case, num_replicates=4000, num_rounds=4, step=sweep.step, grow=slots.grow):
+def on_lists(step, width):
+    """Lists this short are often full. A state that has no room in them stays, as it may."""
+
+    def narrowed(key, params, target):
+        whole = slot_lists.listed(params)
+        sides = tuple(x._replace(memberships=x.memberships[:, :width]) for x in whole.sides)
+        has_room = jnp.array([x.memberships.sum(1).max() <= width for x in params.sides]).all()
+        moved, info = step(key, params._replace(sides=sides), target)
+        return select(has_room, slot_lists.tabled(moved), params), info
+
+    return narrowed
+
+
+def failures(case, num_replicates=4000, num_rounds=4, step=sweep.step, grow=slots.grow, width=3):
     """What shifted, in standard errors, and what never moved. Without a limit, slots grow first."""
     design = case.design
+    step = on_lists(step, width) if design.family.adds_rates else step
 
     def one_round(state, key):
         params, links = state
@@ -133,7 +148,10 @@ def failures(case, num_replicates=4000, num_rounds=4, step=sweep.step, grow=slot
     def prior_draw(key, scalars):
         draw_key, growth_key = jax.random.split(key)
         params, links = case.draw(draw_key, scalars)
-        grown = params if design.max_clusters else grow(design, GROWN_CAPACITY, growth_key, params)
+        grown = params
+        if not design.max_clusters:
+            held = slot_lists.listed(params) if design.family.adds_rates else params
+            grown = slot_lists.tabled(grow(design, GROWN_CAPACITY, growth_key, held))
         return statistics(case, params, links), (grown, links)
 
     keys = jax.random.split(jax.random.key(0), num_replicates)

@@ -40,7 +40,7 @@ def test_chains_of_a_batch_grow_each_in_its_own_time(synthetic, monkeypatch):
     monkeypatch.setattr(chain, "advance", advance)
     schedule = 5, toy_chain.FULL_AT - 7, 6, 3
     single = rp.ROCS().fit(synthetic.network, *schedule, progress=False)
-    assert len(set((single.samples.packed.sides[0].memberships[:, -1, :, -1]).any(1))) == 2
+    assert len({len(state.params.weights) for state in single.states}) == 2
     in_batches(monkeypatch, 3)
     assert_alike(rp.ROCS().fit(synthetic.network, *schedule, progress=False), single)
 

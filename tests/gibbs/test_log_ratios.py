@@ -5,7 +5,7 @@ import jax.numpy as jnp
 import numpy as np
 import pytest
 
-from rocs_ppl.gibbs import bitsets
+from rocs_ppl.gibbs import slot_lists
 from rocs_ppl.gibbs.dense import node_scan as dense
 from rocs_ppl.gibbs.dense.visit import toggled
 from rocs_ppl.gibbs.sparse import node_scan as sparse
@@ -29,13 +29,14 @@ def dense_flip(params, target, side):
 
 def sparse_flips(params, target, side):
     """Two flips at once, which may open or close clusters; a stride; and sometimes relevance."""
-    scan = sparse.Scan(jax.random.key(0), params, target, side)
+    scan = sparse.Scan(jax.random.key(0), slot_lists.listed(params), target, side)
     setting, node, state = scan.open(NODE, scan.first_state())
     switches = params.intercept > -1.2
     proposal = Proposal.flipping(jnp.array(SLOT), jnp.array(3))
     proposal = proposal._replace(stride=~switches * jnp.array([0.2, -0.1]), switches=switches)
     new, _, log_ratio = proposed(proposal, node, state.spaces, state.odds, setting, -jnp.inf)
-    return bitsets.unpack(new.words, scan.capacity), new.relevant, new.effects, log_ratio, True
+    row = jnp.isin(jnp.arange(scan.capacity), new.clusters)
+    return row, new.relevant, new.effects, log_ratio, True
 
 
 @pytest.mark.parametrize(
@@ -67,7 +68,8 @@ def test_a_proposal_and_the_likelihood_agree_with_the_model(propose, case, side)
         )
         (before, trace), (after, _) = (case.log_density(x, links) for x in (params, moved))
         observed = [site for site in trace.values() if site.get("is_observed")]
-        log_liks = target.log_lik(params), sum(x["fn"].log_prob(x["value"]) for x in observed)
+        held = slot_lists.listed(params) if propose is sparse_flips else params
+        log_liks = target.log_lik(held), sum(x["fn"].log_prob(x["value"]) for x in observed)
         return jnp.array([(log_ratio, after - before), log_liks]), applies
 
     with jax.enable_x64():

@@ -12,6 +12,7 @@ from scipy import sparse
 import rocs_ppl as rp
 from rocs_ppl import xla
 from rocs_ppl.blockmodel.parameters import Parameters, Side
+from rocs_ppl.gibbs import slot_lists
 from rocs_ppl.gibbs.moves import buffets, grid, hyperparameters, spreading
 from rocs_ppl.gibbs.sparse import node_scan
 from rocs_ppl.gibbs.sparse.engine import SparseEngine
@@ -31,9 +32,7 @@ def large_state():
     near = sparse.csr_array((rng.random(SIZE), (nodes, np.roll(nodes, 1))))
     lists = (SparseSimilarity.of(near + near.T),)
     engine = SparseEngine.of("undirected", (SIZE, SIZE), links, links[:0], lists, 64)
-    side = Side(
-        nodes[:, None] * SLOTS // SIZE == np.arange(SLOTS), 1.0 * (nodes % 10 > 0), rng.random(SIZE)
-    )
+    side = Side(np.int32(nodes[:, None] * SLOTS // SIZE), 1.0 * (nodes % 10 > 0), rng.random(SIZE))
     effects = (0.8 * rng.standard_t(4, SIZE),)
     params = Parameters((side,), rng.lognormal(-3, 1, SLOTS), -9.0, effects, HYPER)
     target = Target(rp.ROCS().design("undirected", "poisson", [True], diagonal=True), engine)
@@ -67,8 +66,7 @@ def lone_hub():
     """A very active hub in a cluster of its own, tied to a cluster of its leaves."""
     links = np.array([[0, leaf] for leaf in range(1, 8)], np.int32)
     engine = SparseEngine.of("undirected", (12, 12), links, links[:0], (None,), 8)
-    memberships = np.zeros((12, SLOTS), bool)
-    memberships[0, 0] = memberships[1:8, 1] = True
+    memberships = slot_lists.from_entries(np.arange(8), np.array([0] + [1] * 7), 12, SLOTS)
     weights, effects = np.zeros((SLOTS, SLOTS)), np.append(7.3, np.full(11, -0.3))
     weights[:2, :2] = [[900.0, 0.01], [0.01, 0.0]]
     params = Parameters((Side(memberships, np.ones(12)),), weights, -12.0, (effects,), HYPER)
@@ -95,7 +93,7 @@ def test_a_saturated_clique_does_not_hide_its_members_non_links():
     """Its exposure is a difference of large sums, whose rounding must not cancel the background."""
     links = np.argwhere(np.triu(np.ones((4, 4)), 1)).astype(np.int32)
     engine = SparseEngine.of("undirected", (40, 40), links, links[:0], (None,), 4)
-    side = Side((np.arange(40)[:, None] < 4) & (np.arange(SLOTS) == 0), np.ones(40))
+    side = Side(slot_lists.from_entries(np.arange(4), np.zeros(4, int), 40, SLOTS), np.ones(40))
     weights, hyper = np.append(3e8, np.zeros(SLOTS - 1)), HYPER | {"effect_scale": 3.0}
     params = Parameters((side,), weights, -3.0, (np.zeros(40),), hyper)
     design = rp.ROCS(relevance=False).design("undirected", "poisson", [False], diagonal=True)
@@ -115,8 +113,6 @@ def test_a_saturated_clique_does_not_hide_its_members_non_links():
 @pytest.mark.parametrize("score", [np.nan, -np.inf, np.inf])
 def test_a_scalar_with_no_finite_score_keeps_its_value(score):
     conditional = grid.Conditional(lambda value: score + 0 * value, 10)
-    redraw = partial(
-        grid.redraw, value=jnp.array(0.7), prior=dist.Gamma(2.0), conditional=conditional
-    )
-    values = jax.jit(jax.vmap(redraw))(np.random.default_rng(0).random((20, grid.NUM_UNIFORMS)))
+    redraw = partial(grid.redraw, scalars=[grid.Scalar(0.7, dist.Gamma(2.0), conditional)])
+    values = jax.jit(jax.vmap(redraw))(np.random.default_rng(0).random((20, 1, grid.NUM_UNIFORMS)))
     np.testing.assert_array_equal(values, np.float32(0.7))

@@ -67,7 +67,8 @@ def padded_sweep(key, params, target):
     ids=["-".join([*case[:3], *["similarity"] * case[3], *case[4]][:5]) for case in CASES],
 )
 def test_a_sweep_keeps_the_joint_distribution(case):
-    assert not geweke.failures(Case.of(*case[:4], **case[4]), step=padded_sweep)
+    width = 2 if case[2] == "full" else 3
+    assert not geweke.failures(Case.of(*case[:4], **case[4]), step=padded_sweep, width=width)
 
 
 def test_the_slides_model_keeps_it_too():
@@ -89,10 +90,7 @@ def test_a_sampler_that_never_moves_is_caught():
 
 def test_growth_with_weights_of_zero_is_caught():
     def padded(design, capacity, key, params):
-        extra = capacity - len(params.weights)
-        memberships = jnp.pad(params.sides[0].memberships, ((0, 0), (0, extra)))
-        weights = jnp.pad(params.weights, (0, extra))
-        return params.with_side(0, memberships=memberships)._replace(weights=weights)
+        return params._replace(weights=jnp.pad(params.weights, (0, capacity - len(params.weights))))
 
     case = Case.of("poisson", "undirected", "sparse diagonal", **GROWING)
     found = geweke.failures(case, grow=padded, **only(lambda _, params, __: (params, Info())))

@@ -51,6 +51,13 @@ def test_a_cluster_nested_in_another_is_kept():
     assert estimated([[[A, set(range(6))]] * 3] * 2) == [A, set(range(6))]
 
 
+def test_a_node_that_draws_put_in_a_part_of_a_cluster_is_in_the_cluster():
+    """Each draw has node 0 in another part. Node 39 comes with columns that lie mostly outside."""
+    parts = [{0, *range(start, start + 3)} for start in (1, 4, 7, 10)]
+    chains = [[[A - {0}, part, (part - {0}) | {37, 38, 39}]] for part in parts]
+    assert estimated(chains)[0] == A
+
+
 def test_a_tentative_detail_of_a_larger_cluster_is_left_out():
     """But not one that is firm, that holds most of its members' links, or that stands apart."""
     detail, firm, closed, apart = {0, 1, 2}, {3, 4, 5, 6}, {24, 25, 26, 27}, {34, 35, 36}

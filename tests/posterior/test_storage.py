@@ -80,12 +80,12 @@ def test_format_version_2_keeps_its_layout(saved):
             for name, variable in tree[group].data_vars.items()
             if not (group == "state_0" and name.startswith("hyper_"))
         }
-        bits = tree["draws"]["memberships_0"].to_numpy()
+        lists = tree["draws"]["memberships_0"].to_numpy()
     assert layout == {
         "network/links": "int32 link end",
         "network/unknown": "int32 unknown_pair end",
         "network/nodes_0": "uint8 nodes_0_axis_0",
-        "draws/memberships_0": "uint8 chain draw node_0 slot_byte",
+        "draws/memberships_0": "int8 chain draw node_0 place_0",
         "draws/relevant_0": "bool chain draw node_0",
         "draws/effects_0": "float32 chain draw node_0",
         "draws/weights": "float32 chain draw slot target_slot",
@@ -93,7 +93,7 @@ def test_format_version_2_keeps_its_layout(saved):
         "draws/hyper_noise_rate": "float32 chain draw",
         "draws/counts_flips": "float32 chain draw accepted_or_made",
         "draws/log_lik": "float64 chain draw",
-        "state_0/memberships_0": "uint8 node_0 slot_byte",
+        "state_0/memberships_0": "int32 node_0 place_0",
         "state_0/relevant_0": "bool node_0",
         "state_0/effects_0": "float32 node_0",
         "state_0/weights": "float32 slot target_slot",
@@ -103,7 +103,7 @@ def test_format_version_2_keeps_its_layout(saved):
         "state_0/filled": "bool",
     }
     memberships = random_fit("undirected")[1][0][0].sides[0].memberships
-    np.testing.assert_array_equal(np.unpackbits(bits[0, 0], axis=1, count=10), memberships)
+    np.testing.assert_array_equal((lists[0, 0, :, :, None] == np.arange(10)).any(1), memberships)
 
 
 @pytest.mark.parametrize("share", [0.0001, 0.01, 0.5, 0.9999])

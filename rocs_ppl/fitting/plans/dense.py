@@ -50,9 +50,8 @@ def plan(settings: Settings, network: Network, family: Family, similarities: lis
     wanted = (22 + 0.6 * math.sqrt(network.num_edges)) * (2.2 if voters else 1 + has_more)
     cross = design.is_sparse and blocks.links_cross(kind, adjacency)
     if design.is_sparse and not design.max_clusters:
-        wanted = max(
-            wanted, 18 + blocks.count(kind, adjacency, cross, _MOST_GROUPS, 0) / _FILLED_SHARE
-        )
+        found = blocks.trial(kind, adjacency, cross, _MOST_GROUPS, 0)[0]
+        wanted = max(wanted, 18 + found / _FILLED_SHARE)
     capacity = design.max_clusters or capacity_for(wanted)
     starter = Starter(design, adjacency, smoothed, capacity, cross, _FILLED_SHARE)
 
@@ -61,9 +60,9 @@ def plan(settings: Settings, network: Network, family: Family, similarities: lis
     budget = int(
         np.clip((_SPARSE_WORK if design.is_sparse else _WORK) / work, _LEAST_SWEEPS, _MOST_SWEEPS)
     )
-    found = Plan(Target(design, engine), starter, _schedule(budget, design.is_sparse), budget)
+    brief = Plan(Target(design, engine), starter, _schedule(budget, design.is_sparse), budget)
     least, multiple = _CROSSING if covariates is None else _CROSSING_FOR_REGRESSION
-    return found if budget < least else found._replace(budget=multiple * budget, adds_chains=False)
+    return brief if budget < least else brief._replace(budget=multiple * budget, adds_chains=False)
 
 
 def _schedule(budget: int, is_sparse: bool) -> Schedule:

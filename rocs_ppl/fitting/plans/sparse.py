@@ -19,8 +19,8 @@ from rocs_ppl.gibbs.target import Target
 
 _BYTES_PER_LISTED_PAIR, _BYTES_PER_SIMILAR_PAIR = 400, 150
 _FILLED_SHARE = 0.75
-# Nodes times slots at the start, without and with a table of floats of that size.
-_MOST_MEMBERSHIPS, _MOST_TABLED_MEMBERSHIPS = 56_000_000, 20_000_000
+# Nodes times slots at the start, where a similarity or interactions need a table of that size.
+_MOST_TABLED_MEMBERSHIPS = 20_000_000
 # The most slots with which a W that is held as a matrix starts.
 _MOST_FULL_SLOTS, _MOST_SPARSE_SLOTS = 96, 256
 _SMALL_NODES, _SMALL_SLOTS = 600, 64
@@ -42,13 +42,14 @@ def plan(settings: Settings, network: Network, family: Family, similarities: lis
     cross = (settings.is_sparse or kind == "bipartite") and blocks.links_cross(kind, adjacency)
     quarrels = adjacency.nnz < (1 - _MANY_NEGATIVE) * signs.nnz
     is_matrix = cross or quarrels if form == "auto" else form != "diagonal"
-    cells = _MOST_TABLED_MEMBERSHIPS if any(smoothed) or is_matrix else _MOST_MEMBERSHIPS
+    cells = _MOST_TABLED_MEMBERSHIPS if any(smoothed) or is_matrix else np.inf
     most = capacity_for(min(cells / size / 1.4, size / 3 / _FILLED_SHARE))
     if is_matrix:
         is_dear = is_signed or not settings.is_sparse
         most = min(most, _MOST_FULL_SLOTS if is_dear else _MOST_SPARSE_SLOTS)
+    room = min(settings.max_clusters or most, int(_FILLED_SHARE * most))
+    found, longest = blocks.trial(kind, adjacency, cross, room, 1)
     if not (capacity := settings.max_clusters):
-        found = blocks.count(kind, adjacency, cross, int(_FILLED_SHARE * most), 1)
         capacity = capacity_for(min(most, int(found / _FILLED_SHARE) + 12))
         # In a small network the prior alone would fill fewer, and growing compiles again.
         capacity = max(capacity, _SMALL_SLOTS * (settings.is_sparse and size <= _SMALL_NODES))
@@ -63,14 +64,15 @@ def plan(settings: Settings, network: Network, family: Family, similarities: lis
     listed = network.links, network.unknown
     values = network.values, network.outcome
     engine = SparseEngine.of(kind, network.shape, *listed, lists, degree, *values)
-    starter = Starter(design, signs, smoothed, capacity, cross, _FILLED_SHARE, as_bool=True)
+    width = min(capacity, capacity_for(1.25 * longest + 6))  # since widening compiles again
+    starter = Starter(design, signs, smoothed, capacity, cross, _FILLED_SHARE, width)
 
     # Chains keep to the mode they start near, so more chains predict better than longer ones.
     work = network.num_edges + len(network.unknown) / 4 + 1
     work *= _SIGNED_MATRIX_COST if is_signed and not diagonal else 1
     num_chains = int(2 * np.clip(round(2000 / np.sqrt(work)), 2, 4))
     num_warmup = int(np.clip(30_000 / np.sqrt(work), 40, 300))
-    draw_bytes = len(design.parts) * memory.draw_bytes(size, capacity, diagonal)
+    draw_bytes = len(design.parts) * memory.draw_bytes(size, capacity, width, diagonal)
     affordable = _DRAWS_BYTES / (num_chains * draw_bytes)
     num_samples = int(np.clip(affordable, 4, min(50, num_warmup // 2)))
     schedule = Schedule(num_chains, num_warmup, num_samples, round(num_warmup / num_samples))

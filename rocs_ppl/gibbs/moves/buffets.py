@@ -30,15 +30,15 @@ def step(key: Array, params: Parameters, target: Target, side: int) -> tuple[Par
     if sites.alpha not in design.learned:
         return params, info
     alpha, harmonic = params.hyper[sites.alpha], long_sum(target.is_real(params, side) / totals)
-    count = occupied(values.memberships).sum()
+    count = occupied(params, side).sum()
 
     def log_ratio(value: Array) -> Array:
         rates = jnp.stack([value, alpha]) * harmonic
         after, before = buffet.log_normalizer(rates, design.max_clusters)
         return count * jnp.log(value / alpha) + before - after
 
-    conditional = grid.Conditional(log_ratio, count)
-    alpha = grid.redraw(uniforms[3:], alpha, design.learned[sites.alpha], conditional)
+    scalar = grid.Scalar(alpha, design.learned[sites.alpha], grid.Conditional(log_ratio, count))
+    (alpha,) = grid.redraw(uniforms[None, 3:], [scalar])
     return params.with_hyper(sites.alpha, alpha), info
 
 

@@ -32,13 +32,17 @@ class _Entries(NamedTuple):
 
 
 def step(key: Array, params: Parameters, target: Target) -> tuple[Parameters, Info]:
-    """Move each learned scalar in turn, with the weights of free slots integrated out."""
+    """Move each learned scalar, with the weights of free slots integrated out."""
     learned, found = target.design.learned, conditionals(params, target)
     names = [name for name in found if name in learned]
     uniforms = jax.random.uniform(key, (len(names), grid.NUM_UNIFORMS))
-    for name, own in zip(names, uniforms, strict=True):
-        value = grid.redraw(own, params.hyper[name], learned[name], found[name](params.hyper))
-        params = params.with_hyper(name, value)
+    # Only the mean and the scale of a group of weights depend on each other.
+    means = [name for name in names if any(name == x.mean for x in groups(target.design))]
+    others = [name for name in names if name not in means]
+    for batch, own in (means, uniforms[: len(means)]), (others, uniforms[len(means) :]):
+        scalars = [grid.Scalar(params.hyper[x], learned[x], found[x](params.hyper)) for x in batch]
+        if scalars:
+            params = params.with_scalars(dict(zip(batch, grid.redraw(own, scalars), strict=True)))
     return params, Info()
 
 

@@ -21,9 +21,10 @@ def step(key: Array, params: Parameters, target: Target) -> tuple[Parameters, In
     def terms(dispersion: Array) -> Array:
         return engine.link_terms(rates, target.design, params.hyper | {"dispersion": dispersion})
 
-    before, uniforms = terms(current), jax.random.uniform(key, (grid.NUM_UNIFORMS,))
+    before, uniforms = terms(current), jax.random.uniform(key, (1, grid.NUM_UNIFORMS))
     conditional = grid.Conditional(
         lambda x: long_sum(terms(x) - before), jnp.sum(engine.values > 0)
     )
-    value = grid.redraw(uniforms, current, target.design.learned["dispersion"], conditional)
+    scalar = grid.Scalar(current, target.design.learned["dispersion"], conditional)
+    (value,) = grid.redraw(uniforms, [scalar])
     return params.with_hyper("dispersion", value), Info()

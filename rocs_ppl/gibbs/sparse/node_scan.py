@@ -14,7 +14,7 @@ from rocs_ppl.blockmodel.families.poisson import Poisson
 from rocs_ppl.blockmodel.links import noise_log_likelihood
 from rocs_ppl.blockmodel.numerics import long_sum
 from rocs_ppl.blockmodel.parameters import Parameters
-from rocs_ppl.gibbs import bitsets
+from rocs_ppl.gibbs import slot_lists
 from rocs_ppl.gibbs.indexing import add, get, put
 from rocs_ppl.gibbs.move import Info
 from rocs_ppl.gibbs.sparse import nodes, proposals
@@ -29,7 +29,7 @@ from rocs_ppl.gibbs.target import Target
 class State(NamedTuple):
     """The first three fields cover all nodes, numbered as in `Nodes`; the next two, this side."""
 
-    words: Array
+    clusters: Array
     activity: tuple[Array, ...]
     gains: tuple[Array, ...]
     """For each of `Scan.weights` that is a matrix: W v_m, partner by slot."""
@@ -45,10 +45,10 @@ class State(NamedTuple):
 
 def step(key: Array, params: Parameters, target: Target, side: int) -> tuple[Parameters, Info]:
     """Move every node's memberships, effects and relevance."""
-    scan, before = Scan(key, params, target, side), params.sides[side].memberships
-    end = xla.loop(len(before), scan.visit, scan.first_state())
-    memberships = bitsets.unpack(end.words[scan.own], scan.capacity).astype(before.dtype)
-    params = params.with_side(side, memberships=memberships, relevant=end.relevant.astype(float))
+    scan = Scan(key, params, target, side)
+    end = xla.loop(target.size(params, side), scan.visit, scan.first_state())
+    relevant = end.relevant.astype(float)
+    params = params.with_side(side, memberships=end.clusters[scan.own], relevant=relevant)
     counts = dict(zip(proposals.KINDS, end.counts, strict=True))
     for name, has in ("effects", target.design.has_effects), ("relevance", scan.has_relevance):
         if not has:
@@ -64,7 +64,7 @@ class Scan:
         design, similarity = target.design, target.engine.similarities[side]
         self.roles, self.sites = design.roles_of(side), design.sides[side]
         self.has_relevance = design.has_relevance
-        num_nodes, self.capacity = params.sides[side].memberships.shape
+        num_nodes, self.capacity = target.size(params, side), len(params.weights)
         first = side * len(params.sides[0].relevant)
         self.own = slice(first, first + num_nodes)
         parts = params.parts.values()
@@ -85,15 +85,14 @@ class Scan:
 
     def first_state(self) -> State:
         params = self.params
-        words, activity, mass = Nodes.of(params)
+        clusters, activity, mass = Nodes.of(params)
         relevant = params.sides[self.side].relevant
-        (sizes,) = column_sums(words[self.own], (jnp.ones_like(relevant),), self.capacity)
-        memberships = bitsets.unpack(words, self.capacity).astype(float)
+        (sizes,) = column_sums(clusters[self.own], (jnp.ones_like(relevant),), self.capacity)
         matrices, has_signs = [x for x in self.weights if x.ndim == 2], params.signs is not None
         return State(
-            words=words,
+            clusters=clusters,
             activity=activity,
-            gains=tuple(jnp.matmul(memberships, x.T, precision="highest") for x in matrices),
+            gains=tuple(_all_gains(clusters, x) for x in matrices),
             relevant=relevant > 0,
             effects=tuple(params.effects[role] for role in self.roles),
             sums=Sums(
@@ -114,7 +113,7 @@ class Scan:
         setting, current, state = self.open(index, state)
         donors = proposals.Donors(
             node=self.own.start + index,
-            words=state.words,
+            clusters=state.clusters,
             neighbours=self.engine.neighbours,
             far_share=self.far_share,
             nearest=self.nearest,
@@ -126,7 +125,7 @@ class Scan:
 
         def propose(number: Array, carry: Carry) -> Carry:
             uniforms, kind = get(self.uniforms, number), proposals.kind_at(number - start)
-            proposal = proposals.draw(kind, uniforms[:-1], carry[0].words, donors)
+            proposal = proposals.draw(kind, uniforms[:-1], carry[0].clusters, donors)
 
             def make(carry: Carry) -> Carry:
                 current, spaces, odds, counts = carry
@@ -144,10 +143,13 @@ class Scan:
     def open(self, index: Array, state: State) -> tuple[Setting, Node, State]:
         """Take a node out of the sums, and score its row."""
         node, hyper = self.own.start + index, self.params.hyper
-        words, activity = get(state.words, node), [get(values, node) for values in state.activity]
-        sums, roles, opened = state.sums.including(words, activity, -1), [], []
+        clusters, activity = (
+            get(state.clusters, node),
+            [get(values, node) for values in state.activity],
+        )
+        sums, roles, opened = state.sums.including(clusters, activity, -1), [], []
         gains = list(
-            map(Gains, self.weights, chain(state.gains, repeat(state.words)), strict=False)
+            map(Gains, self.weights, chain(state.gains, repeat(state.clusters)), strict=False)
         )
         for own, role in enumerate(self.roles):
             other = -1 - role
@@ -179,7 +181,7 @@ class Scan:
             index, tuple(roles), exposures, sums.sizes, alpha, self.effect_priors, noise, signs
         )
         bare = Node(
-            words=jnp.zeros_like(words),
+            clusters=jnp.full_like(clusters, slot_lists.NONE),
             relevant=get(state.relevant, index),
             effects=tuple(get(values, index) for values in state.effects),
             exposures=exposures,
@@ -188,10 +190,10 @@ class Scan:
             log_density=jnp.zeros(()),
         )
         if signs is not None:
-            spaces, log_lik = signs.opened(spaces, words)
+            spaces, log_lik = signs.opened(spaces, clusters)
             bare = bare._replace(sign_log_lik=log_lik)
-        current, spaces = bitsets.fold(
-            words, lambda slot, both: toggled(*both, setting, slot, bare.page), (bare, spaces)
+        current, spaces = slot_lists.fold(
+            clusters, lambda slot, both: toggled(*both, setting, slot, bare.page), (bare, spaces)
         )
         return setting, scored(current, spaces, setting), state._replace(sums=sums, spaces=spaces)
 
@@ -206,14 +208,14 @@ class Scan:
         node, activity = self.own.start + index, [jnp.zeros(())] * len(state.activity)
         for role, effect in zip(self.roles, new.effects, strict=True):
             activity[role] = nodes.activity(effect, new.relevant)
-        gains = (_gains(new.words, weights) for weights in self.weights)
+        gains = (_gains(new.clusters, weights) for weights in self.weights)
         return state._replace(
-            words=put(state.words, new.words, node),
+            clusters=put(state.clusters, new.clusters, node),
             activity=_put_each(state.activity, activity, node),
             gains=_put_each(state.gains, gains, node),
             relevant=put(state.relevant, new.relevant, index),
             effects=_put_each(state.effects, new.effects, index),
-            sums=state.sums.including(new.words, activity, 1),
+            sums=state.sums.including(new.clusters, activity, 1),
             filled=state.filled | (new.num_free == 0),
         )
 
@@ -222,5 +224,12 @@ def _put_each(arrays: tuple[Array, ...], values: Iterable[Array], at: Array) -> 
     return tuple(put(array, value, at) for array, value in zip(arrays, values, strict=False))
 
 
-def _gains(words: Array, weights: Array) -> Array:
-    return bitsets.fold(words, lambda slot, x: x + weights[:, slot], jnp.zeros(len(weights)))
+def _all_gains(clusters: Array, weights: Array) -> Array:
+    def visit(node: Array, table: Array) -> Array:
+        return put(table, _gains(get(clusters, node), weights), node)
+
+    return xla.loop(len(clusters), visit, jnp.zeros((len(clusters), len(weights))))
+
+
+def _gains(clusters: Array, weights: Array) -> Array:
+    return slot_lists.fold(clusters, lambda slot, x: x + weights[:, slot], jnp.zeros(len(weights)))

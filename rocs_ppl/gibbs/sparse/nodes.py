@@ -8,15 +8,15 @@ from jax import Array
 
 from rocs_ppl import xla
 from rocs_ppl.blockmodel.parameters import Parameters
-from rocs_ppl.gibbs import bitsets
+from rocs_ppl.gibbs import slot_lists
 from rocs_ppl.gibbs.indexing import add, get
 
 
 class Nodes(NamedTuple):
     """Fields by role have an entry for sources at [0] and one for targets at [-1]."""
 
-    words: Array
-    """The memberships, as `bitsets`."""
+    clusters: Array
+    """The memberships, as `slot_lists`."""
     activity: tuple[Array, ...]
     """By role and node: theta if the node is relevant and can play the role, otherwise zero."""
     mass: tuple[Array, ...]
@@ -24,9 +24,9 @@ class Nodes(NamedTuple):
 
     @classmethod
     def of(cls, params: Parameters) -> Nodes:
-        words, roles = words_of(params), activities(params)
-        mass = column_sums(words, roles, len(params.weights))
-        return cls(words, roles, mass)
+        clusters, roles = clusters_of(params), activities(params)
+        mass = column_sums(clusters, roles, len(params.weights))
+        return cls(clusters, roles, mass)
 
 
 class Sums(NamedTuple):
@@ -38,7 +38,7 @@ class Sums(NamedTuple):
     activity: tuple[Array, ...]
     num_relevant: tuple[Array, ...]
 
-    def including(self, words: Array, activity: list[Array], sign: int) -> Sums:
+    def including(self, clusters: Array, activity: list[Array], sign: int) -> Sums:
         """Add a node to the sums (``sign`` 1), or take it out (-1)."""
 
         def join(slot: Array, sums: Sums) -> Sums:
@@ -51,7 +51,7 @@ class Sums(NamedTuple):
                 ),
             )
 
-        return bitsets.fold(words, join, self)._replace(
+        return slot_lists.fold(clusters, join, self)._replace(
             activity=tuple(x + sign * own for x, own in zip(self.activity, activity, strict=True)),
             num_relevant=tuple(
                 x + sign * (own > 0) for x, own in zip(self.num_relevant, activity, strict=True)
@@ -78,19 +78,19 @@ def by_node(params: Parameters, by_role: Sequence[Array]) -> tuple[Array, ...]:
     return jnp.pad(by_role[0], (0, len(by_role[1]))), jnp.pad(by_role[1], (len(by_role[0]), 0))
 
 
-def words_of(params: Parameters) -> Array:
-    """`Nodes.words`."""
-    return jnp.concatenate([bitsets.pack(side.memberships) for side in params.sides])
+def clusters_of(params: Parameters) -> Array:
+    """`Nodes.clusters`."""
+    return jnp.concatenate([side.memberships for side in params.sides])
 
 
-def column_sums(words: Array, values: tuple[Array, ...], capacity: int) -> tuple[Array, ...]:
+def column_sums(clusters: Array, values: tuple[Array, ...], capacity: int) -> tuple[Array, ...]:
     """For each vector of values by node, its sum over the members of each slot."""
 
     def visit(node: Array, sums: tuple[Array, ...]) -> tuple[Array, ...]:
         def join(slot: Array, sums: tuple[Array, ...]) -> tuple[Array, ...]:
             return tuple(add(a, get(b, node), slot) for a, b in zip(sums, values, strict=True))
 
-        return bitsets.fold(get(words, node), join, sums)
+        return slot_lists.fold(get(clusters, node), join, sums)
 
     zeros = tuple(jnp.zeros(capacity, vector.dtype) for vector in values)
-    return xla.loop(len(words), visit, zeros)
+    return xla.loop(len(clusters), visit, zeros)

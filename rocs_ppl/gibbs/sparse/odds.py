@@ -16,7 +16,7 @@ from rocs_ppl import xla
 from rocs_ppl.blockmodel import buffet
 from rocs_ppl.blockmodel.parameters import Parameters
 from rocs_ppl.blockmodel.smoothing import Smoothing
-from rocs_ppl.gibbs import bitsets
+from rocs_ppl.gibbs import slot_lists
 from rocs_ppl.gibbs.indexing import get, window
 from rocs_ppl.gibbs.sparse.partners import CHUNK, Chunk
 from rocs_ppl.gibbs.sparse.proposals import Proposal
@@ -40,7 +40,7 @@ class PlainOdds(NamedTuple):
         self,
         number: Array,
         node: Array,
-        words: Array,
+        clusters: Array,
         sizes: Array,
         proposal: Proposal,
         accepted: Array,
@@ -91,7 +91,7 @@ class SmoothedOdds(NamedTuple):
         self,
         number: Array,
         node: Array,
-        words: Array,
+        clusters: Array,
         sizes: Array,
         proposal: Proposal,
         accepted: Array,
@@ -100,12 +100,12 @@ class SmoothedOdds(NamedTuple):
 
         def toss(index: Array, accepted: Array) -> Array:
             slot, key = get(proposal.slots, index), jax.random.fold_in(self.key, 2 * number + index)
-            held, others = bitsets.holds(words, slot), get(sizes, slot)
+            held, others = slot_lists.holds(clusters, slot), get(sizes, slot)
             return accepted & self.survives(key, node, slot, held, others)
 
         def record(index: Array, extras: Array) -> Array:
             slot = get(proposal.slots, index)
-            sign = jnp.where(bitsets.holds(words, slot), -1.0, 1.0)
+            sign = jnp.where(slot_lists.holds(clusters, slot), -1.0, 1.0)
             return self.votes._replace(extras=extras).voted(node, slot, sign).extras
 
         accepted = xla.repeat(0, accepted * proposal.num_slots, toss, accepted)

@@ -1,6 +1,7 @@
 """Sums over pairs: over all of them through column sums, and over listed ones in turn."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import jax.numpy as jnp
@@ -9,9 +10,9 @@ from jax import Array
 from rocs_ppl import xla
 from rocs_ppl.blockmodel.numerics import long_sum, remainder
 from rocs_ppl.blockmodel.parameters import Parameters
-from rocs_ppl.gibbs import bitsets
-from rocs_ppl.gibbs.indexing import get, put
-from rocs_ppl.gibbs.sparse.nodes import Nodes, column_sums
+from rocs_ppl.gibbs import slot_lists
+from rocs_ppl.gibbs.indexing import add, get, put
+from rocs_ppl.gibbs.sparse.nodes import Nodes
 
 
 def products(listed: Array, by_role: Sequence[Array]) -> Array:
@@ -22,7 +23,7 @@ def products(listed: Array, by_role: Sequence[Array]) -> Array:
 
 def rates(listed: Array, params: Parameters, nodes: Nodes) -> Array:
     """For each listed pair; zero for padding, and for one with an irrelevant node."""
-    affinity = affinities(listed, nodes.words, params.weights)
+    affinity = affinities(listed, nodes.clusters, params.weights)
     return products(listed, nodes.activity) * (jnp.exp(params.intercept) + affinity)
 
 
@@ -33,40 +34,49 @@ def total(by_role: Sequence[Array]) -> Array:
 
 def exposures(params: Parameters, nodes: Nodes) -> Array:
     """For each entry of W, the sum of theta_n theta_m over the ordered pairs that it governs."""
-    own = nodes.activity[0] * nodes.activity[-1]
-    if params.weights.ndim == 1:
-        (with_self,) = column_sums(nodes.words, (own,), len(params.weights))
-        every = nodes.mass[0] * nodes.mass[-1]
-    else:
-        memberships = bitsets.unpack(nodes.words, len(params.weights)).astype(float)
-        with_self = jnp.matmul(memberships.T * own, memberships, precision="highest")
-        every = jnp.outer(nodes.mass[0], nodes.mass[-1])
+    own, weights = nodes.activity[0] * nodes.activity[-1], params.weights
+    with_self = entry_sums(
+        jnp.arange(len(own)).repeat(2).reshape(-1, 2), own, nodes.clusters, weights
+    )
+    every = (jnp.multiply if weights.ndim == 1 else jnp.outer)(nodes.mass[0], nodes.mass[-1])
     # A hub alone in its cluster leaves only rounding, which its theta squared would make large.
     return remainder(every, with_self)
 
 
 def fold_entries[Carry](
-    pair: Array, words: Array, ndim: int, body: Callable[[Any, Carry], Carry], carry: Carry
+    pair: Array, clusters: Array, ndim: int, body: Callable[[Any, Carry], Carry], carry: Carry
 ) -> Carry:
     """Apply ``body(index, carry)`` to each entry of W that governs the pair."""
-    source, target = (get(words, jnp.minimum(node, len(words) - 1)) for node in pair)
-    if ndim == 1:
-        return bitsets.fold(source & target, lambda slot, carry: body((slot,), carry), carry)
+    source, target = (get(clusters, jnp.minimum(node, len(clusters) - 1)) for node in pair)
 
     def fold_row(row: Array, carry: Carry) -> Carry:
-        return bitsets.fold(target, lambda column, carry: body((row, column), carry), carry)
+        if ndim == 1:
+            return xla.when(slot_lists.holds(target, row), partial(body, (row,)), carry)
+        return slot_lists.fold(target, lambda column, carry: body((row, column), carry), carry)
 
-    return bitsets.fold(source, fold_row, carry)
+    return slot_lists.fold(source, fold_row, carry)
 
 
-def affinities(listed: Array, words: Array, weights: Array) -> Array:
+def entry_sums(listed: Array, values: Array, clusters: Array, weights: Array) -> Array:
+    """For each entry of W, the sum of the values of the listed pairs that it governs."""
+
+    def visit(index: Array, sums: Array) -> Array:
+        def include(entry: Any, sums: Array) -> Array:
+            return add(sums, get(values, index), *entry)
+
+        return fold_entries(get(listed, index), clusters, weights.ndim, include, sums)
+
+    return xla.loop(len(listed), visit, jnp.zeros_like(weights))
+
+
+def affinities(listed: Array, clusters: Array, weights: Array) -> Array:
     """u_n W v_m for each listed pair."""
 
     def include(entry: Any, affinity: Array) -> Array:
         return affinity + get(weights, *entry)
 
     def visit(index: Array, found: Array) -> Array:
-        affinity = fold_entries(get(listed, index), words, weights.ndim, include, jnp.zeros(()))
+        affinity = fold_entries(get(listed, index), clusters, weights.ndim, include, jnp.zeros(()))
         return put(found, affinity, index)
 
     return xla.loop(len(listed), visit, jnp.zeros(len(listed)))

@@ -13,7 +13,7 @@ import numpy as np
 from jax import Array
 
 from rocs_ppl import xla
-from rocs_ppl.gibbs import bitsets
+from rocs_ppl.gibbs import slot_lists
 from rocs_ppl.gibbs.indexing import below, get
 from rocs_ppl.gibbs.sparse.partners import Partners
 
@@ -48,7 +48,7 @@ class Donors(NamedTuple):
     """Where the visited node borrows clusters."""
 
     node: Array
-    words: Array
+    clusters: Array
     neighbours: Partners
     far_share: float
     """How often a donor along the links is two steps away, not one."""
@@ -61,7 +61,7 @@ class Donors(NamedTuple):
     def lend(self, uniforms: Array) -> Array:
         """A slot of a node near this one, or of any node if it has no links; negative if none."""
         route, first_step, second_step, pick = uniforms
-        anyone = below(first_step, len(self.words))
+        anyone = below(first_step, len(self.clusters))
         near = self.neighbours.choose(self.node, first_step, anyone)
         far = self.neighbours.choose(near, second_step, anyone)
         similar, similar_share = near, jnp.zeros(())
@@ -72,7 +72,7 @@ class Donors(NamedTuple):
             similar_share = jnp.where(is_lone, _LONE_SIMILAR_SHARE, _SIMILAR_SHARE)
         linked = jnp.where(1 - route < (1 - similar_share) * self.far_share, far, near)
         donor = jnp.where(route < similar_share, similar, linked)
-        return jnp.where(donor == self.node, -1, bitsets.any_of(get(self.words, donor), pick))
+        return jnp.where(donor == self.node, -1, slot_lists.any_of(get(self.clusters, donor), pick))
 
 
 def _flip(uniforms: Array, own: Array, donors: Donors) -> Proposal:
@@ -81,16 +81,22 @@ def _flip(uniforms: Array, own: Array, donors: Donors) -> Proposal:
 
 def _swap(uniforms: Array, own: Array, donors: Donors) -> Proposal:
     slots = donors.lend(uniforms[:4]), donors.lend(uniforms[4:])
-    first, second = (bitsets.holds(own, jnp.maximum(slot, 0)) for slot in slots)
+    first, second = (slot_lists.holds(own, jnp.maximum(slot, 0)) for slot in slots)
     return Proposal.flipping(*slots, valid=first != second)
 
 
 def _add_or_drop(uniforms: Array, own: Array, donors: Donors) -> Proposal:
     """This alone opens and closes clusters, and leaves those that no node nearby is in."""
-    adds, size, added = uniforms[0] < 0.5, bitsets.count(own), below(uniforms[1], donors.capacity)
-    slot = jnp.where(adds, added, bitsets.nth(own, below(uniforms[1], size * ~adds)))
+    adds, size, added = (
+        uniforms[0] < 0.5,
+        slot_lists.count(own),
+        below(uniforms[1], donors.capacity),
+    )
+    slot = jnp.where(adds, added, slot_lists.any_of(own, uniforms[1]))
     correction = jnp.where(adds, 1, -1) * jnp.log(donors.capacity / (size + adds))
-    return Proposal.flipping(slot, valid=~(adds & bitsets.holds(own, added)), correction=correction)
+    return Proposal.flipping(
+        slot, valid=~(adds & slot_lists.holds(own, added)), correction=correction
+    )
 
 
 def _effect(uniforms: Array, own: Array, donors: Donors) -> Proposal:

@@ -71,7 +71,7 @@ def _race(key: Array, params: Parameters, target: Target) -> tuple[_Races, _Race
     links, unknown, share = target.engine.links, target.engine.unknown, target.engine.share
     nodes, background, weights = Nodes.of(params), jnp.exp(params.intercept), params.weights
     scale = pairs.products(links, nodes.activity)
-    affinity = pairs.affinities(links, nodes.words, weights)
+    affinity = pairs.affinities(links, nodes.clusters, weights)
     for_time, for_winner = jax.random.uniform(key, (2, len(links)))
     rate = scale * (background + affinity)
     time = jnp.where(scale > 0, -jnp.log1p(for_time * jnp.expm1(-rate)) / rate, 1.0)
@@ -83,7 +83,7 @@ def _race(key: Array, params: Parameters, target: Target) -> tuple[_Races, _Race
     unexposed = jnp.concatenate([scale * (1 - time), pairs.products(unknown, nodes.activity)])
     pointers = jnp.pad(pointer, (0, len(unknown)), constant_values=-1.0)
     listed = jnp.concatenate([links, unknown])
-    wins, spared = _tally(listed, pointers, unexposed, nodes.words, weights)
+    wins, spared = _tally(listed, pointers, unexposed, nodes.clusters, weights)
     background_wins = jnp.sum(pointer < 0)
     if target.engine.values is not None:
         later = _later_wins(jax.random.fold_in(key, 1), params, target, nodes, scale, affinity)
@@ -96,7 +96,7 @@ def _race(key: Array, params: Parameters, target: Target) -> tuple[_Races, _Race
 
 
 def _tally(
-    listed: Array, pointers: Array, unexposed: Array, words: Array, weights: Array
+    listed: Array, pointers: Array, unexposed: Array, clusters: Array, weights: Array
 ) -> tuple[Array, Array]:
     """For each entry of W, the races that it won and the exposure that it was spared."""
 
@@ -108,7 +108,7 @@ def _tally(
             )
 
         first = (get(pointers, index), *sums)
-        return pairs.fold_entries(get(listed, index), words, weights.ndim, enter, first)[1:]
+        return pairs.fold_entries(get(listed, index), clusters, weights.ndim, enter, first)[1:]
 
     return xla.loop(len(listed), visit, (jnp.zeros_like(weights),) * 2)
 
@@ -137,7 +137,7 @@ def _later_wins(
             pointer = uniforms[2] * (background + get(affinity, index)) - background
             first = jnp.where(is_event, pointer, -1.0), wins
             pair, body = get(engine.links, index), partial(_passed, weights)
-            wins = pairs.fold_entries(pair, nodes.words, weights.ndim, body, first)[1]
+            wins = pairs.fold_entries(pair, nodes.clusters, weights.ndim, body, first)[1]
             return unit + 1, (wins, background_wins + (is_event & (pointer < 0)))
 
         first = jnp.ones(()), sums

@@ -13,7 +13,7 @@ from jax import Array
 
 from rocs_ppl.blockmodel.families.poisson import Poisson
 from rocs_ppl.blockmodel.numerics import remainder
-from rocs_ppl.gibbs import bitsets
+from rocs_ppl.gibbs import slot_lists
 from rocs_ppl.gibbs.indexing import get, put, window
 from rocs_ppl.gibbs.sparse.partners import CHUNK, Chunk, Partners
 
@@ -51,12 +51,13 @@ class Gains(NamedTuple):
     weights: Array
     """W, with the node's own slots first."""
     table: Array
-    """By partner: its memberships as bits if W is diagonal, and otherwise W v_m."""
+    """By partner: its list of slots if W is diagonal, and otherwise W v_m."""
 
     def at(self, chunk: Chunk, slot: Array) -> Array:
         if self.weights.ndim == 2:
             return get(self.table, chunk.nodes, slot)
-        return jnp.where(bitsets.holds(self.table, slot, chunk.nodes), get(self.weights, slot), 0.0)
+        is_member = slot_lists.holds(get(self.table, chunk.nodes), slot)
+        return jnp.where(is_member, get(self.weights, slot), 0.0)
 
 
 class Role(NamedTuple):

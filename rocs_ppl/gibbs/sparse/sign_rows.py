@@ -9,7 +9,7 @@ from jax import Array
 
 from rocs_ppl.blockmodel.families import LOGISTIC
 from rocs_ppl.blockmodel.reciprocity import log_lift
-from rocs_ppl.gibbs import bitsets
+from rocs_ppl.gibbs import slot_lists
 from rocs_ppl.gibbs.indexing import get, put, window
 from rocs_ppl.gibbs.sparse.partners import CHUNK, Chunk
 from rocs_ppl.gibbs.sparse.proposals import Proposal
@@ -41,7 +41,7 @@ class SignRow(NamedTuple):
         positive, total = self.engine.partners.fold(self.node, count, jnp.zeros((2, CHUNK))).sum(1)
         return positive, total
 
-    def opened(self, spaces: Spaces, words: Array) -> tuple[Spaces, Array]:
+    def opened(self, spaces: Spaces, clusters: Array) -> tuple[Spaces, Array]:
         """Fill page 0 for these memberships, and give their log-likelihood."""
 
         def bare(chunk: Chunk, role: int, _: Workspace) -> Array:
@@ -52,16 +52,16 @@ class SignRow(NamedTuple):
         def join(slot: Array, spaces: Spaces) -> Spaces:
             return self._written(spaces, 0, partial(self._shifted, 0, [slot], [1.0]))
 
-        spaces = bitsets.fold(words, join, self._written(spaces, 0, bare))
+        spaces = slot_lists.fold(clusters, join, self._written(spaces, 0, bare))
         return spaces, self._log_lik(spaces, 0)
 
     def flipped(
-        self, spaces: Spaces, page: Array, words: Array, proposal: Proposal
+        self, spaces: Spaces, page: Array, clusters: Array, proposal: Proposal
     ) -> tuple[Spaces, Array]:
         """Make a proposal's flips of the memberships on ``page``, and score the other page."""
         slots = list(proposal.slots)
         ways = [
-            jnp.where(bitsets.holds(words, slot), -1.0, 1.0) * (index < proposal.num_slots)
+            jnp.where(slot_lists.holds(clusters, slot), -1.0, 1.0) * (index < proposal.num_slots)
             for index, slot in enumerate(slots)
         ]
         spaces = self._written(spaces, 1 - page, partial(self._shifted, page, slots, ways))

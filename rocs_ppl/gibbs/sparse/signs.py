@@ -9,17 +9,15 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from rocs_ppl import xla
 from rocs_ppl.blockmodel.design import Design
 from rocs_ppl.blockmodel.families.family import coded
 from rocs_ppl.blockmodel.links import with_covariates
 from rocs_ppl.blockmodel.numerics import long_sum
 from rocs_ppl.blockmodel.parameters import Parameters
 from rocs_ppl.data.kinds import Kind
-from rocs_ppl.gibbs.indexing import add, get
 from rocs_ppl.gibbs.outcomes import Outcomes, PairwiseEngine
 from rocs_ppl.gibbs.sparse import pairs
-from rocs_ppl.gibbs.sparse.nodes import by_node, words_of
+from rocs_ppl.gibbs.sparse.nodes import by_node, clusters_of
 from rocs_ppl.gibbs.sparse.partners import Partners
 
 
@@ -73,7 +71,7 @@ class SignEngine(PairwiseEngine):
     def structure(self, params: Parameters, design: Design) -> Links:
         covariates = self.mutual[None] if "mutual" in design.priors else None
         outcomes = self._of_relevant(params)
-        return Links(self, design, params, outcomes, covariates, words=words_of(params))
+        return Links(self, design, params, outcomes, covariates, clusters=clusters_of(params))
 
     def noise_counts(self, params: Parameters) -> tuple[Array, Array]:
         noise = self.signs - self._of_relevant(params)
@@ -88,7 +86,7 @@ class SignEngine(PairwiseEngine):
 class Links(Outcomes):
     """One value for each of the engine's links."""
 
-    words: Array
+    clusters: Array
 
     @property
     def num_steps(self) -> int:
@@ -97,7 +95,7 @@ class Links(Outcomes):
     def predictors(self, moved: Parameters) -> Array:
         links, effects = self.engine.links, by_node(moved, moved.effects)
         own = sum(jnp.append(effects[end], 0.0)[links[:, end]] for end in (0, -1))
-        sums = moved.intercept + own + pairs.affinities(links, self.words, moved.weights)
+        sums = moved.intercept + own + pairs.affinities(links, self.clusters, moved.weights)
         return with_covariates(sums, moved.hyper, self.covariates)
 
     def reverse(self, by_pair: Array) -> Array:
@@ -107,15 +105,8 @@ class Links(Outcomes):
         return long_sum(by_pair)
 
     def sums(self, by_pair: Array) -> tuple[Array, tuple[Array, ...]]:
-        links, weights, words = self.engine.links, self.params.weights, self.words
-
-        def visit(index: Array, blocks: Array) -> Array:
-            def include(entry: Any, blocks: Array) -> Array:
-                return add(blocks, get(by_pair, index), *entry)
-
-            return pairs.fold_entries(get(links, index), words, weights.ndim, include, blocks)
-
-        blocks = xla.loop(len(links), visit, jnp.zeros_like(weights))
+        links = self.engine.links
+        blocks = pairs.entry_sums(links, by_pair, self.clusters, self.params.weights)
         ends = [jax.ops.segment_sum(by_pair, nodes, self.engine.size) for nodes in links.T]
         if self.design.kind == "undirected":
             return blocks, (ends[0] + ends[1],)

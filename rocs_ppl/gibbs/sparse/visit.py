@@ -9,7 +9,7 @@ from jax import Array
 from rocs_ppl import xla
 from rocs_ppl.blockmodel import buffet
 from rocs_ppl.blockmodel.effects import EffectPrior
-from rocs_ppl.gibbs import bitsets
+from rocs_ppl.gibbs import slot_lists
 from rocs_ppl.gibbs.indexing import get
 from rocs_ppl.gibbs.move import select
 from rocs_ppl.gibbs.sparse.odds import Odds
@@ -23,7 +23,7 @@ _STRIDE = 3.5
 class Node(NamedTuple):
     """The visited node's variables. Effects and exposures are by role."""
 
-    words: Array
+    clusters: Array
     relevant: Array
     effects: tuple[Array, ...]
     exposures: tuple[Array, ...]
@@ -58,13 +58,13 @@ def toggled(
     node: Node, spaces: Spaces, setting: Setting, slot: Array, page: Array
 ) -> tuple[Node, Spaces]:
     """Flip one membership onto ``page``, and leave the effects and the log density as they are."""
-    sign = jnp.where(bitsets.holds(node.words, slot), -1.0, 1.0)
+    sign = jnp.where(slot_lists.holds(node.clusters, slot), -1.0, 1.0)
     moved = [
         role.toggle(space, node.page, page, slot, sign)
         for role, space in zip(setting.roles, spaces, strict=True)
     ]
     node = node._replace(
-        words=bitsets.toggled(node.words, slot),
+        clusters=slot_lists.toggled(node.clusters, slot),
         exposures=tuple(old + new[1] for old, new in zip(node.exposures, moved, strict=True)),
         page=page,
         num_free=node.num_free - sign * (get(setting.others, slot) == 0),
@@ -96,11 +96,13 @@ def proposed(
     def flip(index: Array, carry: tuple[Node, Spaces, Array]) -> tuple[Node, Spaces, Array]:
         old, spaces, log_ratio = carry
         slot = get(proposal.slots, index)
-        held, others = bitsets.holds(old.words, slot), get(setting.others, slot)
+        held, others = slot_lists.holds(old.clusters, slot), get(setting.others, slot)
         new, spaces = toggled(old, spaces, setting, slot, 1 - node.page)
         opening = buffet.opening_log_odds(setting.alpha, old.num_free + held)
         log_odds = odds.joining_log_odds(setting.position, slot, held, others)
         log_odds += jnp.where(others > 0, 0.0, opening)
+        # A full list refuses the flip, and with it the way back. The chain then gets wider ones.
+        log_odds = jnp.where(held | (old.clusters[-1] == slot_lists.NONE), log_odds, -jnp.inf)
         return new, spaces, log_ratio + jnp.where(held, -log_odds, log_odds)
 
     first = node, spaces, proposal.log_correction
@@ -118,7 +120,7 @@ def proposed(
     contends = (proposal.num_slots > 0) & (least < log_ratio)
     spaces, log_lik = xla.when(
         contends,
-        lambda both: signs.flipped(both[0], node.page, node.words, proposal),
+        lambda both: signs.flipped(both[0], node.page, node.clusters, proposal),
         (spaces, node.sign_log_lik),
     )
     return new._replace(sign_log_lik=log_lik), spaces, log_ratio + new.relevant * log_lik
@@ -137,7 +139,7 @@ def attempt(
     new, spaces, log_ratio = proposed(proposal, node, spaces, odds, setting, jnp.log(uniform))
     accepted = jnp.log(uniform) < log_ratio
     odds, accepted = odds.settle(
-        number, setting.position, node.words, setting.others, proposal, accepted
+        number, setting.position, node.clusters, setting.others, proposal, accepted
     )
     return select(accepted, new, node), spaces, odds, accepted
 

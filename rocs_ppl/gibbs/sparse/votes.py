@@ -17,7 +17,7 @@ from rocs_ppl.blockmodel import buffet
 from rocs_ppl.blockmodel.design import Design
 from rocs_ppl.blockmodel.parameters import Parameters
 from rocs_ppl.blockmodel.smoothing import Smoothing
-from rocs_ppl.gibbs import bitsets
+from rocs_ppl.gibbs import slot_lists
 from rocs_ppl.gibbs.indexing import add, get, put
 from rocs_ppl.gibbs.sparse.partners import CHUNK, Partners
 
@@ -85,8 +85,8 @@ class Votes(NamedTuple):
     ) -> Votes:
         memberships, _, arrival = params.sides[side]
         assert arrival is not None
-        (size, capacity), partners = memberships.shape, similarity.lists.nodes
-        words, order = bitsets.pack(memberships), jnp.argsort(arrival, stable=True)
+        size, capacity, partners = len(memberships), len(params.weights), similarity.lists.nodes
+        order = jnp.argsort(arrival, stable=True)
         ranks = jnp.zeros_like(order).at[order].set(jnp.arange(size))
         floors, weights = similarity.weights(Smoothing.of(params.hyper, design.sides[side]))
         cast = buffet.summable(weights, similarity.heard(weights)[partners])
@@ -102,7 +102,7 @@ class Votes(NamedTuple):
                 extras = empty._replace(extras=sums[0]).voted(node, slot, 1.0).extras
                 return extras, add(sums[1], 1, slot)
 
-            extras, sizes = bitsets.fold(get(words, node), join, carry[:2])
+            extras, sizes = slot_lists.fold(get(memberships, node), join, carry[:2])
             return extras, sizes, put(carry[2], sizes, rank)
 
         extras, _, remaining = xla.loop(size, enter, (tables[0], jnp.zeros(capacity), tables[1]))

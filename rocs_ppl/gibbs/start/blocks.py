@@ -94,9 +94,13 @@ def with_quarrels(
     return Blocks((clusters,), entries)
 
 
-def count(kind: Kind, adjacency: sparse.csr_array, cross: bool, most: int, detail: float) -> int:
-    """How many clusters a side has in a trial start."""
-    return len(find(np.random.default_rng(0), kind, adjacency, cross, most, detail).clusters[0])
+def trial(
+    kind: Kind, adjacency: sparse.csr_array, cross: bool, most: int, detail: float
+) -> tuple[int, int]:
+    """In a trial start, how many clusters a side has, and the most that one node is in."""
+    sides = find(np.random.default_rng(0), kind, adjacency, cross, most, detail).clusters
+    counts = (np.bincount(np.concatenate([np.zeros(0, int), *side])) for side in sides)
+    return len(sides[0]), max(int(each.max(initial=0)) for each in counts)
 
 
 def _within(kind: Kind, adjacency: sparse.csr_array) -> sparse.csr_array:

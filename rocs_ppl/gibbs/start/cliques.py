@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import sparse
 
-_TRIES_PER_CLUSTER = 4
+_TRIES_PER_CLUSTER, _HOPED_FOR = 4, 1000
 _LEAST_DENSITY = 0.6
 _MOST_CANDIDATES = 256
 _SURVEYED_LINKS = 200
@@ -33,7 +33,10 @@ def cliques(
     surprise = np.log1p(volumes / degrees[sources] / degrees[targets] / (lone + 0.02))
 
     found, uncovered = [], (seed for seed in seeds if surprise[seed])
-    for _, seed in zip(range(_TRIES_PER_CLUSTER * most), uncovered, strict=False):
+    for tries, seed in enumerate(uncovered):
+        # A network with few cliques is not searched for as many as there is room for.
+        if tries >= _TRIES_PER_CLUSTER * min(most, _HOPED_FOR + 2 * len(found)):
+            break
         nodes, common = search.around(sources[seed], targets[seed])
         if not common.any():
             continue

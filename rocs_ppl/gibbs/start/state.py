@@ -10,7 +10,9 @@ from scipy import sparse
 from rocs_ppl.blockmodel.design import Design, coefficient_sites
 from rocs_ppl.blockmodel.parameters import Parameters, Side
 from rocs_ppl.blockmodel.weights import groups
+from rocs_ppl.gibbs import slot_lists
 from rocs_ppl.gibbs.chain import ChainState
+from rocs_ppl.gibbs.slots import capacity_for
 from rocs_ppl.gibbs.start import blocks, rates, signs
 from rocs_ppl.gibbs.start.neighbourhoods import neighbourhoods
 
@@ -21,8 +23,8 @@ _DETAIL = (1 / 2, 1 / 32, 1, 1 / 8)
 
 _Part = tuple[np.ndarray, list[np.ndarray], dict[str, float]]
 """W, the degree effects by role, and guesses at some scalars."""
-_Values = tuple[list[np.ndarray], list[_Part]]
-"""Memberships by side, and the rest for each of `Design.parts`."""
+_Values = tuple[list[Any], list[_Part]]
+"""Memberships by side, dense or sparse, and the rest for each of `Design.parts`."""
 
 
 @dataclass(frozen=True)
@@ -39,8 +41,12 @@ class Starter:
     """See `blocks.links_cross`."""
     filled_share: float = 0.75
     """Of the slots, how many a start may take if their number can grow."""
-    as_bool: bool = False
-    """Whether memberships are Boolean, which takes a quarter of the memory of floats."""
+    width: int | None = None
+    """The least room in a node's list, if memberships are `slot_lists` and not a table."""
+
+    @property
+    def has_lists(self) -> bool:
+        return self.width is not None
 
     def of_chain(self, seed: int, chain: int) -> ChainState:
         return self(np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(chain,))), chain)
@@ -50,19 +56,26 @@ class Starter:
         find = self._from_blocks if design.has_positive_weights else self._from_neighbourhoods
         memberships, found = find(rng, chain)
         params, *of_signs = map(self._part, design.parts.values(), found, strict=False)
-        kind = bool if self.as_bool else float
         rows: Any = [
-            (values.astype(kind), np.ones(len(values)), rng.random(len(values)) if has else None)
-            for values, has in zip(memberships, self.smoothed, strict=True)
+            (values, np.ones(len(values)), rng.random(len(values)) if has else None)
+            for values, has in zip(self._held(memberships), self.smoothed, strict=True)
         ]
         params = params._replace(sides=tuple(Side(*row) for row in rows))
         real, whole = (jax.dtypes.canonicalize_dtype(kind) for kind in (float, int))
         params, step_size = jax.tree.map(
-            lambda x: x if np.result_type(x) == np.bool else np.asarray(x, real),
+            lambda x: x if np.result_type(x) == np.int32 else np.asarray(x, real),
             (params.with_signs(*of_signs) if of_signs else params, _STEP_SIZE),
         )
         counters: Any = np.zeros((), whole), np.zeros((), bool)
         return ChainState(params, step_size, *counters)
+
+    def _held(self, memberships: list[Any]) -> list[np.ndarray]:
+        tables = [sparse.csr_array(each, dtype=bool) for each in memberships]
+        if self.width is None:
+            return [each.toarray() for each in tables]
+        longest = max(np.diff(each.indptr).max() for each in tables)
+        width = self.width if longest <= self.width else capacity_for(longest)
+        return [slot_lists.from_entries(*each.nonzero(), each.shape[0], width) for each in tables]
 
     @property
     def _density(self) -> float:
@@ -117,7 +130,7 @@ class Starter:
             guesses |= {between.mean: np.log(faint), between.scale: 2.0} if faint else {}
         parts = [(weights, effects, guesses)]
         parts += [self._of_signs(design.signs, entries, members)] if design.signs else []
-        return [each.astype(bool).toarray() for each in members], parts
+        return members, parts
 
     def _of_signs(self, design: Design, entries: np.ndarray, members: list[Any]) -> _Part:
         weights = np.zeros((self.capacity,) * (1 if design.diagonal else 2))

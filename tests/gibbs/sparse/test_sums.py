@@ -13,7 +13,7 @@ from rocs_ppl.blockmodel.design import Design
 from rocs_ppl.blockmodel.families import POISSON
 from rocs_ppl.blockmodel.parameters import Parameters, Side
 from rocs_ppl.blockmodel.smoothing import Smoothing
-from rocs_ppl.gibbs import bitsets
+from rocs_ppl.gibbs import slot_lists
 from rocs_ppl.gibbs.sparse.engine import SparseEngine
 from rocs_ppl.gibbs.sparse.odds import SmoothedOdds
 from rocs_ppl.gibbs.sparse.partners import Partners
@@ -23,25 +23,29 @@ from rocs_ppl.gibbs.sparse.votes import SparseSimilarity, Votes
 SLOTS = 70
 
 
+toggled = jax.jit(slot_lists.toggled)
+
+
 @jax.jit
-def read_bits(row):
-    words = bitsets.pack(row[None])[0]
-    listed = bitsets.fold(words, lambda slot, seen: seen.at[slot].add(1), jnp.zeros(SLOTS))
-    ranked = jax.lax.map(lambda rank: bitsets.nth(words, rank), jnp.arange(SLOTS))
-    picked = jax.lax.map(lambda u: bitsets.any_of(words, u), (jnp.arange(96) + 0.5) / 96)
-    held = jax.vmap(lambda slot: bitsets.holds(words, slot))(jnp.arange(SLOTS))
-    return bitsets.unpack(words, SLOTS), held, listed, ranked, picked
+def read_list(row):
+    listed = slot_lists.fold(row, lambda slot, seen: seen.at[slot].add(1), jnp.zeros(SLOTS))
+    held = jax.vmap(lambda slot: slot_lists.holds(row, slot))(jnp.arange(SLOTS))
+    picked = jax.lax.map(lambda u: slot_lists.any_of(row, u), (jnp.arange(840) + 0.5) / 840)
+    return listed, held, picked
 
 
 @settings(derandomize=True, deadline=None)
-@given(st.sets(st.integers(0, SLOTS - 1)))
-def test_bits_behave_as_a_set(slots):
-    row = np.isin(np.arange(SLOTS), list(slots))
-    *copies, ranked, picked = jax.device_get(read_bits(row))
-    for copy in copies:
-        np.testing.assert_array_equal(copy, row)
-    assert ranked[: len(slots)].tolist() == sorted(slots, reverse=True)
-    assert set(picked.tolist()) == (slots or {-1})
+@given(st.lists(st.integers(0, 7).map(lambda x: 9 * x), max_size=30))
+def test_a_list_behaves_as_a_set(flips):
+    row, slots = np.full(8, slot_lists.NONE, np.int32), set()
+    for slot in flips:
+        row, slots = toggled(row, slot), slots ^ {slot}
+    *copies, picked = jax.device_get(read_list(row))
+    for copy in *copies, slot_lists.to_sparse(np.asarray(row)[None], SLOTS).toarray()[0]:
+        np.testing.assert_array_equal(copy, np.isin(np.arange(SLOTS), list(slots)))
+    chosen, counts = np.unique(picked, return_counts=True)
+    assert set(chosen.tolist()) == (slots or {slot_lists.NONE})
+    assert len(set(counts)) == 1
 
 
 @pytest.mark.parametrize(
@@ -69,7 +73,7 @@ def test_likelihood(kind, diagonal):
     @jax.jit
     def both_ways(engine, params):
         sums = (
-            engine.structure_log_lik(params, Design({}, kind, POISSON, None)),
+            engine.structure_log_lik(slot_lists.listed(params), Design({}, kind, POISSON, None)),
             engine.noise_counts(params),
         )
         return links.block_probabilities(POISSON, params), *sums
@@ -88,8 +92,8 @@ def test_a_hub_that_leaves_a_heavy_cluster_gets_the_background_back():
 
     @jax.jit
     def log_liks(linked, hidden):
-        words, mass = bitsets.pack(np.ones((size, 1))), jnp.array([40.0])
-        gains = Gains(jnp.array([30.0]), words)
+        clusters, mass = jnp.zeros((size, 1), int), jnp.array([40.0])
+        gains = Gains(jnp.array([30.0]), clusters)
         role = Role(0, linked, hidden, gains, jnp.ones(size), mass, POISSON, {})
         space, exposure, _ = role.open(Workspace.empty(35, False), background, 40.0, 40.0)
         space, rise = role.toggle(space, 0, 1, 0, 1.0)
@@ -110,6 +114,7 @@ def test_votes_and_vetoes_give_the_dense_buffet():
     similarity += similarity.T
     arrival, memberships = rng.random(size), rng.random((size, slots)) < [0.1, 0.4, 0.9]
     lists = jax.tree.map(jnp.asarray, SparseSimilarity.of(similarity))
+    hyper = {"concentration": 2.0, "sharpness": 0.7}
 
     @jax.jit
     def measure(memberships, node, slot):
@@ -118,7 +123,7 @@ def test_votes_and_vetoes_give_the_dense_buffet():
         columns = memberships.T.astype(float)
         dense = buffet.smoothed_log_weights(columns, *buffet.tally(columns, influence)).sum()
         side = Side(memberships, None, jnp.asarray(arrival))
-        params = Parameters((side,), None, None, (), {"concentration": 2.0, "sharpness": 0.7})
+        params = slot_lists.listed(Parameters((side,), np.ones(slots), None, (), hyper))
         votes = Votes.of(lists, params, rp.ROCS().design("undirected", "poisson", [True]), 0)
         held = memberships[node, slot]
         about = node, slot, held, columns[slot].sum() - held
