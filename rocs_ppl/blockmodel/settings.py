@@ -238,7 +238,7 @@ class Settings:
         """The defaults depend on the network, so a caption says which these are."""
         family = self.family or LOGISTIC
         diagonal = self._adds_rates and not self.is_sparse and self.interactions != "full"
-        caption = f"Priors under the {family.name} link, for an undirected or directed network:"
+        caption = f"Priors under the {family.name} link, for one set of nodes and no covariates:"
         return caption, self.priors(family.name, diagonal)
 
     @property

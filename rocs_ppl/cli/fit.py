@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 _OUTPUTS = ("fit.nc", "links.csv", "nodes.csv", "report.html")
+_MOST_CELLS = 100_000_000
 # Left out, each of these takes the library's default.
 _SAMPLING = {
     "num_chains": (int, "N", "independent chains"),
@@ -148,18 +149,29 @@ def _save(fit: Any, path: Path) -> None:
             raise OSError(failure) from error
 
 
+def _listed(memberships: pd.DataFrame) -> pd.DataFrame:
+    """One column that names each node's clusters."""
+    import pandas as pd
+    from scipy import sparse
+
+    table = sparse.csr_array(memberships.sparse.to_coo()) > 0.5
+    names = [" ".join(map(str, row)) for row in table.tolil().rows]
+    return pd.DataFrame({"clusters": names}, memberships.index)
+
+
 def node_table(relevance: Any, memberships: Any) -> pd.DataFrame:
     """Put each node's relevance beside its memberships; a bipartite network has both sides."""
     import pandas as pd
 
     if isinstance(relevance, pd.Series):
-        table = memberships.add_prefix("cluster_")
+        is_vast = memberships.size > _MOST_CELLS
+        table = _listed(memberships) if is_vast else memberships.add_prefix("cluster_")
         table.insert(0, "relevance", relevance.to_numpy())
         return table.rename_axis("node")
     tables = []
     for side, *results in zip(("row", "column"), relevance, memberships, strict=True):
         table = node_table(*results)
-        table.columns = table.columns.str.replace("cluster_", f"{side}_cluster_")
+        table.columns = table.columns.str.replace("cluster", f"{side}_cluster")
         table.insert(0, "side", side)
         tables.append(table)
     return pd.concat(tables)

@@ -50,7 +50,7 @@ def num_cores() -> int:
 
 def layout(target: Target, num_chains: int) -> tuple[list[Any], int]:
     """The devices for a run, and how many chains make one leg."""
-    found, can_batch = jax.local_devices(), target.engine.has_batch_form
+    found, can_batch = jax.local_devices(), target.engine.has_batch_form and num_chains > 1
     if jax.config.values["jax_default_device"] is not None:
         found = [xla.default_device()]
     elif not can_batch or num_chains * target.engine.num_partners < _LEAST_BATCH * num_cores():

@@ -78,7 +78,11 @@ def rounds(
     """
     abandoned, futures = threading.Event(), []
     pool = executor or ThreadPoolExecutor(min(len(run.states), leg.num_cores()))
-    legs = _legs(run, target, None if executor else abandoned)
+    places, width = [leg.Place(jax.device_get(target))], 1
+    if executor is None:
+        devices, width = leg.layout(target, len(run.states))
+        places = [leg.Place(jax.device_put(target, x), x, abandoned) for x in devices]
+    batches = [slice(first, first + width) for first in range(0, len(run.states), width)]
     seconds, stride = _REMOTE_ROUND_SECONDS if executor else ROUND_SECONDS, 1
     x64, flatten = jax.config.read("jax_enable_x64"), itertools.chain.from_iterable
     keys = [_key(run, chain) for chain, _ in enumerate(run.states, run.first_chain)]
@@ -88,7 +92,7 @@ def rounds(
             course = leg.Course(int(run.num_warmup), int(run.thinning), goal, x64)
             futures = [
                 pool.submit(leg.run, place, keys[chains], run.states[chains], course)
-                for place, chains in legs
+                for place, chains in zip(itertools.cycle(places), batches)
             ]
             states, draws, waits = zip(*map(result_of, futures), strict=True)
             elapsed = max(time.perf_counter() - began - max(waits), 1e-6)
@@ -106,20 +110,6 @@ def rounds(
             future.cancel()
         if executor is None:
             pool.shutdown(wait=False)
-
-
-def _legs(
-    run: Run, target: Target, abandoned: threading.Event | None
-) -> list[tuple[leg.Place, slice]]:
-    """Where each chain, or each batch, runs. An executor's workers cannot be ``abandoned``."""
-    count, width = len(run.states), 1
-    if abandoned is None:
-        places = [leg.Place(jax.device_get(target))]
-    else:
-        devices, width = leg.layout(target, count)
-        places = [leg.Place(jax.device_put(target, x), x, abandoned) for x in devices]
-    parts = (slice(first, first + width) for first in range(0, count, width))
-    return list(zip(itertools.cycle(places), parts))
 
 
 def _key(run: Run, chain: int) -> np.ndarray:

@@ -6,11 +6,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 from scipy.special import logit
 
 from rocs_ppl import markup
 from rocs_ppl.data.covariates import Covariates
-from rocs_ppl.gibbs.slot_lists import NONE
+from rocs_ppl.gibbs.slot_lists import NONE, to_sparse
 from rocs_ppl.posterior.clusters import Estimate
 from rocs_ppl.posterior.probabilities import pair_draws
 from rocs_ppl.posterior.samples import Samples
@@ -59,14 +60,17 @@ class Explanation(NamedTuple):
 
 def interactions(samples: Samples, estimates: Sequence[Estimate]) -> pd.DataFrame:
     """The mean of W between the matches of two clusters, over the draws that have both."""
-    sources, targets = estimates[0].slots, estimates[-1].slots
-    totals, counts = np.zeros((2, sources.shape[-1], targets.shape[-1]))
-    for at in np.ndindex(samples.shape):
-        rows, columns = sources[at][:, None], targets[at]
-        matched = (rows >= 0) & (columns >= 0)
-        totals += matched * _entries(samples.packed.weights[at], rows, columns)
-        counts += matched
-    means = pd.DataFrame(totals / np.where(counts > 0, counts, np.nan))
+    ends = [estimates[end].slots.reshape(samples.log_lik.size, -1) for end in (0, -1)]
+    totals = np.zeros((ends[0].shape[1], ends[1].shape[1]))
+    for at, *slots in zip(np.ndindex(samples.shape), *ends, strict=True):
+        sources, targets = (to_sparse(own[:, None], samples.capacity) for own in slots)
+        weights = samples.packed.weights[at]
+        table = sparse.diags_array(weights) if weights.ndim == 1 else sparse.csr_array(weights)
+        between = (sources @ table @ targets.T).tocoo()
+        totals[between.coords] += between.data
+    counts = (ends[0] != NONE).T.astype(np.float32) @ (ends[1] != NONE).astype(np.float32)
+    totals /= np.where(counts > 0, counts, np.nan)
+    means = pd.DataFrame(totals, copy=False)
     return means.rename_axis(index="source_cluster", columns="target_cluster")
 
 

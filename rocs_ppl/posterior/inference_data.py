@@ -29,13 +29,18 @@ def to_elpd(scores: np.ndarray, keys: np.ndarray, num_folds: int, num_draws: int
 
     pointwise = xr.DataArray(scores, {"observed_pair": keys})
     total, error = scores.sum(), np.sqrt(len(scores) * scores.var())
-    shared: dict[str, Any] = {
-        "n_samples": num_draws,
-        "n_data_points": len(scores),
-        "warning": False,
-    }
-    leading: dict[str, Any] = {"elpd": total, "se": error, "p": np.nan, "good_k": None}
-    return ELPDDataLOOKFold(**leading, **shared, scale="log", elpd_i=pointwise, n_folds=num_folds)
+    return ELPDDataLOOKFold(
+        elpd=total,
+        se=error,
+        p=np.nan,
+        good_k=np.nan,
+        n_samples=num_draws,
+        n_data_points=len(scores),
+        warning=False,
+        scale="log",
+        elpd_i=pointwise,
+        n_folds=num_folds,
+    )
 
 
 def to_arviz(quantities: Quantities, **groups: Any) -> Any:

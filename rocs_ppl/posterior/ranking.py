@@ -101,10 +101,15 @@ class _Search:
         rows = columns if self.triangular else rows[np.argsort(-ceiling.norms[0][rows])]
         waiting = np.empty((2, 0), int)
         for top in range(0, len(rows), TILE):
+            listed = ceiling.listed(rows[top : top + TILE])
+            waiting = np.hstack([waiting, self._listed_contenders(rows[top : top + TILE], listed)])
+            if self._floors(rows[top : top + TILE]).min() < 0:  # or every block would contend
+                waiting = self._score(waiting)
             for left in range(top if self.triangular else 0, len(columns), _BOUNDED_COLUMNS):
                 block = rows[top : top + TILE], columns[left : left + _BOUNDED_COLUMNS]
                 if np.any(ceiling.of_rows(*block) > self._floors(block[0])):
                     bounds = ceiling.of_pairs(*block)
+                    bounds[listed.tocsr()[:, block[1]].nonzero()] = -np.inf
                     i, j = self._contenders(bounds, *block, top - left)
                     pairs = self._probe(np.array([block[0][i], block[1][j]]), bounds[i, j])
                     waiting = np.hstack([waiting, pairs])
@@ -133,6 +138,15 @@ class _Search:
             if self.network.kind != "bipartite":
                 contends &= rows[:, None] != columns
         return np.nonzero(np.triu(contends, diagonal + 1) if self.triangular else contends)
+
+    def _listed_contenders(self, rows: np.ndarray, bounds: sparse.coo_array) -> np.ndarray:
+        pairs = np.array([rows[bounds.row], bounds.col])
+        contends = bounds.data > self._floors(pairs[0])
+        if self.network.kind != "bipartite":
+            contends &= pairs[0] < pairs[1] if self.triangular else pairs[0] != pairs[1]
+        if contends.any():
+            contends[contends] = ~self.links[*pairs[:, contends]]
+        return self._probe(pairs[:, contends], bounds.data[contends])
 
     def _probe(self, pairs: np.ndarray, bounds: np.ndarray) -> np.ndarray:
         """Of many contenders score the best bets, which raises the floor; return those left."""

@@ -1,6 +1,7 @@
 """Agreement between found clusters and known groups, where either may overlap."""
 
 from collections.abc import Collection, Hashable, Iterable, Mapping
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -24,9 +25,9 @@ def best_match_f1(found: Clusters, known: Clusters) -> float:
     found_sets, known_sets = _as_sets(found), _as_sets(known)
     if not found_sets or not known_sets:
         return 0.0
-    shared, found_sizes, known_sizes = _overlaps(found_sets, known_sets)
-    f1 = 2 * shared / (found_sizes + known_sizes)
-    return float(f1.max(axis=0).mean() + f1.max(axis=1).mean()) / 2
+    pairs = _Pairs.of(found_sets, known_sets)
+    best = pairs.best(2 * pairs.shared / (pairs.found_sizes + pairs.known_sizes))
+    return float(best[0].mean() + best[1].mean()) / 2
 
 
 def overlapping_nmi(
@@ -52,15 +53,19 @@ def overlapping_nmi(
     if not found_sets or not known_sets:
         return 0.0
     total = len(members if nodes is None else nodes)
-    shared, found_sizes, known_sizes = _overlaps(found_sets, known_sets)
-    found_entropy = entr(found_sizes / total) + entr(1 - found_sizes / total)
-    known_entropy = entr(known_sizes / total) + entr(1 - known_sizes / total)
+    # Disjoint sets count as a match only if together they hold over half of the nodes.
+    pairs = _Pairs.of(found_sets, known_sets, large=total / 4)
+    shared, found_sizes, known_sizes = pairs.shared, pairs.found_sizes, pairs.known_sizes
+
+    def entropy_of(sizes: Any) -> np.ndarray:
+        return entr(np.divide(sizes, total)) + entr(1 - np.divide(sizes, total))
+
     agree = entr(shared / total) + entr((total - found_sizes - known_sizes + shared) / total)
     differ = entr((found_sizes - shared) / total) + entr((known_sizes - shared) / total)
     # A set predicts its complement perfectly, but that must not count as a match.
-    information = np.where(agree > differ, found_entropy + known_entropy - agree - differ, 0)
-    mutual = (information.max(axis=0).sum() + information.max(axis=1).sum()) / 2
-    entropy = max(found_entropy.sum(), known_entropy.sum())
+    information = entropy_of(found_sizes) + entropy_of(known_sizes) - agree - differ
+    mutual = sum(best.sum() for best in pairs.best(information * (agree > differ))) / 2
+    entropy = max(entropy_of(list(map(len, sets))).sum() for sets in (found_sets, known_sets))
     # Without entropy, every set on both sides is the whole network.
     return float(np.clip(mutual / entropy, 0, 1)) if entropy else 1.0
 
@@ -73,16 +78,34 @@ def _as_sets(clusters: Clusters) -> list[set[Hashable]]:
     return [members for members in map(set, groups) if members]
 
 
-def _overlaps(
-    found: list[set[Hashable]], known: list[set[Hashable]]
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Return the sizes of all intersections, and each side's sizes shaped to broadcast."""
-    places = {node: place for place, node in enumerate(set().union(*found, *known))}
+class _Pairs(NamedTuple):
+    """The pairs of a found and a known set that meet, or of which one is large."""
 
-    def indicators(sets: list[set[Hashable]]) -> sparse.csr_array:
-        nodes = [places[node] for members in sets for node in members]
-        bounds = np.cumsum([0, *map(len, sets)])
-        return sparse.csr_array((np.ones(len(nodes)), nodes, bounds), (len(sets), len(places)))
+    places: tuple[np.ndarray, np.ndarray]
+    shape: tuple[int, int]
+    shared: np.ndarray
+    found_sizes: np.ndarray
+    known_sizes: np.ndarray
 
-    shared = (indicators(found) @ indicators(known).T).toarray()
-    return shared, np.array([[len(first)] for first in found]), np.array([list(map(len, known))])
+    @classmethod
+    def of(
+        cls, found: list[set[Hashable]], known: list[set[Hashable]], large: float = np.inf
+    ) -> _Pairs:
+        places = {node: place for place, node in enumerate(set().union(*found, *known))}
+
+        def indicators(sets: list[set[Hashable]]) -> sparse.csr_array:
+            nodes = [places[node] for members in sets for node in members]
+            bounds = np.cumsum([0, *map(len, sets)])
+            return sparse.csr_array((np.ones(len(nodes)), nodes, bounds), (len(sets), len(places)))
+
+        first, second = indicators(found), indicators(known)
+        sizes = first.sum(1), second.sum(1)
+        marks = [sparse.csr_array(np.column_stack([x > large, x > 0]) / 4) for x in sizes]
+        # A small fraction keeps the pairs with a large set among the entries.
+        met = (first @ second.T + marks[0] @ marks[1][:, ::-1].T).tocoo()
+        return cls(met.coords, met.shape, np.floor(met.data), sizes[0][met.row], sizes[1][met.col])
+
+    def best(self, scores: np.ndarray) -> list[np.ndarray]:
+        """For each side, the highest score of each set, and at least 0."""
+        table = sparse.coo_array((scores.clip(min=0), self.places), self.shape)
+        return [table.max(axis=axis).toarray() for axis in (1, 0)]

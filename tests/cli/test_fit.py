@@ -79,3 +79,10 @@ def test_both_sides_of_a_bipartite_network_share_one_table():
         "a,row,0.9,1.0,,",
         "a,column,0.2,,0.1,0.3",
     ]
+
+
+def test_a_vast_table_of_memberships_becomes_a_list_for_each_node(monkeypatch):
+    monkeypatch.setattr("rocs_ppl.cli.fit._MOST_CELLS", 5)
+    memberships = pd.DataFrame([[0.9, 0.2, 0.6], [0.0, 0.4, 0.0]], ["a", "b"])
+    table = node_table(pd.Series([1.0, 0.5]), memberships.astype(pd.SparseDtype(float, 0.0)))
+    assert table.to_csv().splitlines() == ["node,relevance,clusters", "a,1.0,0 2", "b,0.5,"]

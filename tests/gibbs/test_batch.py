@@ -55,3 +55,5 @@ def test_a_gpu_gets_only_many_dense_chains(synthetic, monkeypatch, link, num_cha
     monkeypatch.setattr(jax, "local_devices", lambda backend=None: [cpu if backend else gpu])
     monkeypatch.setattr(leg, "num_cores", lambda: 2)
     assert leg.layout(target, num_chains) == (([gpu], num_chains) if is_batch else ([cpu], 1))
+    monkeypatch.setattr(leg, "_LEAST_BATCH", 1)
+    assert leg.layout(target, 1) == ([cpu], 1)

@@ -44,7 +44,9 @@ def test_crowded_and_lone_pairs_in_uneven_batches(link, diagonal, monkeypatch):
 
 
 @pytest.mark.parametrize(("kind", "link", "diagonal"), CASES)
-def test_top_links_are_those_of_a_full_sort(kind, link, diagonal, monkeypatch):
+@pytest.mark.parametrize("most_listed", [0, 80, 1000])
+def test_top_links_are_those_of_a_full_sort(kind, link, diagonal, most_listed, monkeypatch):
+    monkeypatch.setattr("rocs_ppl.posterior.ceiling._MOST_LISTED_PAIRS", most_listed)
     monkeypatch.setattr(ranking, "_MOST_PAIRS_UNBOUNDED", 0)
     monkeypatch.setattr(ranking, "TILE", 8)
     monkeypatch.setattr(ranking, "_BOUNDED_COLUMNS", 16)
@@ -86,12 +88,15 @@ def test_asking_for_more_links_than_there_are_lists_each_once(kind):
 
 
 @pytest.mark.parametrize(("kind", "diagonal", "seed"), list(product(KINDS, (True, False), (0, 1))))
-def test_the_ceiling_is_above_every_probability(kind, diagonal, seed):
+def test_the_ceiling_is_above_every_probability(kind, diagonal, seed, monkeypatch):
+    monkeypatch.setattr("rocs_ppl.posterior.ceiling._MOST_LISTED_PAIRS", 8 * seed)
     fit, chains = random_fit(kind, "poisson", diagonal, seed=seed)
     ceiling, (rows, columns) = Ceiling(fit.samples), map(np.arange, fit.network.shape)
     close = ceiling.of_pairs(rows, columns)
     assert np.all(close >= handmade.probabilities(chains, "poisson").mean((0, 1)))
-    assert np.all(ceiling.of_rows(rows, columns) >= close.max(1) - 1e-6)
+    listed, by_row = ceiling.listed(rows).toarray(), ceiling.of_rows(rows, columns)[:, None]
+    assert listed.any() == bool(seed)
+    assert np.all(np.where(listed > 0, listed, by_row) >= close - 1e-6)
 
 
 def test_bad_requests_name_their_cause():

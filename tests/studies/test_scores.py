@@ -53,6 +53,8 @@ def test_nmi_counts_missed_groups_and_rejects_complements():
     groups = [set(range(start, start + 5)) for start in range(0, 40, 5)]
     assert rp.overlapping_nmi(groups[:2], groups) == pytest.approx(2 / 8)
     assert rp.overlapping_nmi([{0, 1}], [{2, 3}]) == 0
+    # By the definition, a set of most nodes still tells of a small one outside it.
+    assert rp.overlapping_nmi([{0}], [set(range(30, 100))], range(100)) > 0
 
 
 @settings(derandomize=True, deadline=None)
