@@ -23,6 +23,11 @@ def are_lists(memberships: Any) -> bool:
     return memberships.dtype.kind == "i"
 
 
+def width_for(length: float) -> int:
+    """The first of 16, 32, 64, ... with room. Few widths mean few compilations."""
+    return max(16, 1 << (int(np.ceil(length)) - 1).bit_length())
+
+
 def from_entries(nodes: np.ndarray, slots: np.ndarray, size: int, width: int = 1) -> np.ndarray:
     """On the host, at least so wide. ``nodes`` must be in order."""
     places = np.arange(len(nodes)) - np.searchsorted(nodes, nodes)
@@ -67,9 +72,9 @@ def count(row: Array) -> Array:
     return jnp.sum(row != NONE, dtype=int)
 
 
-def holds(rows: Array, slot: Array) -> Array:
-    """For one node's row, or for each of several."""
-    return jnp.any(rows == slot, axis=-1)
+def holds(row: Array, slot: Array) -> Array:
+    """A minimum of integers, which XLA takes along vectors."""
+    return jnp.min((row ^ slot).astype(jnp.uint32)) == 0
 
 
 def toggled(row: Array, slot: Array) -> Array:

@@ -80,7 +80,7 @@ def is_crowded(params: Parameters) -> Any:
 
 def widened(params: Parameters) -> Parameters:
     """On the host, with longer lists of slots."""
-    width = capacity_for(2 * params.sides[0].memberships.shape[1])
+    width = slot_lists.width_for(params.sides[0].memberships.shape[1] + 1)
     for index, side in enumerate(params.sides):
         params = params.with_side(index, memberships=slot_lists.padded(side.memberships, width))
     return params

@@ -33,7 +33,7 @@ def to_elpd(scores: np.ndarray, keys: np.ndarray, num_folds: int, num_draws: int
         elpd=total,
         se=error,
         p=np.nan,
-        good_k=np.nan,
+        good_k=None,  # type: ignore[arg-type]
         n_samples=num_draws,
         n_data_points=len(scores),
         warning=False,

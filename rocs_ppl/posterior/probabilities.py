@@ -182,8 +182,7 @@ def _between(batch: Any, rows: np.ndarray, columns: np.ndarray) -> Parameters:
     sides, effects = [], []
     for end, nodes in (0, rows), (-1, columns):
         lists, relevant = (array.take(nodes, axis=1) for array in batch.sides[end][:2])
-        # Few widths mean few compilations.
-        sides.append(Side(slot_lists.padded(lists, -(-lists.shape[2] // 16) * 16), relevant))
+        sides.append(Side(slot_lists.padded(lists, slot_lists.width_for(lists.shape[2])), relevant))
         effects.append(batch.effects[end].take(nodes, axis=1))
     return batch._replace(sides=tuple(sides), effects=tuple(effects))
 

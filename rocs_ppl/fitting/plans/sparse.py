@@ -10,6 +10,7 @@ from rocs_ppl.blockmodel.settings import Settings
 from rocs_ppl.data.network import Network
 from rocs_ppl.fitting.plans import memory
 from rocs_ppl.fitting.plans.plan import Plan, Schedule
+from rocs_ppl.gibbs.slot_lists import width_for
 from rocs_ppl.gibbs.slots import capacity_for
 from rocs_ppl.gibbs.sparse.engine import SparseEngine
 from rocs_ppl.gibbs.sparse.votes import SparseSimilarity
@@ -64,7 +65,7 @@ def plan(settings: Settings, network: Network, family: Family, similarities: lis
     listed = network.links, network.unknown
     values = network.values, network.outcome
     engine = SparseEngine.of(kind, network.shape, *listed, lists, degree, *values)
-    width = min(capacity, capacity_for(1.25 * longest + 6))  # since widening compiles again
+    width = min(capacity, width_for(1.25 * longest + 6))  # since widening compiles again
     starter = Starter(design, signs, smoothed, capacity, cross, _FILLED_SHARE, width)
 
     # Chains keep to the mode they start near, so more chains predict better than longer ones.

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import jax.numpy as jnp
 from jax import Array
 
+from rocs_ppl import xla
 from rocs_ppl.blockmodel.families.poisson import Poisson
 from rocs_ppl.blockmodel.numerics import remainder
 from rocs_ppl.gibbs import slot_lists
@@ -56,8 +57,13 @@ class Gains(NamedTuple):
     def at(self, chunk: Chunk, slot: Array) -> Array:
         if self.weights.ndim == 2:
             return get(self.table, chunk.nodes, slot)
-        is_member = slot_lists.holds(get(self.table, chunk.nodes), slot)
-        return jnp.where(is_member, get(self.weights, slot), 0.0)
+
+        def look_up(lane: Array, gains: Array) -> Array:
+            is_member = slot_lists.holds(get(self.table, get(chunk.nodes, lane)), slot)
+            return put(gains, jnp.where(is_member, get(self.weights, slot), 0.0), lane)
+
+        # All at once, XLA would gather the lists entry by entry.
+        return xla.repeat(0, chunk.valid.sum(), look_up, jnp.zeros(CHUNK))
 
 
 class Role(NamedTuple):

@@ -12,7 +12,6 @@ from rocs_ppl.blockmodel.parameters import Parameters, Side
 from rocs_ppl.blockmodel.weights import groups
 from rocs_ppl.gibbs import slot_lists
 from rocs_ppl.gibbs.chain import ChainState
-from rocs_ppl.gibbs.slots import capacity_for
 from rocs_ppl.gibbs.start import blocks, rates, signs
 from rocs_ppl.gibbs.start.neighbourhoods import neighbourhoods
 
@@ -74,7 +73,7 @@ class Starter:
         if self.width is None:
             return [each.toarray() for each in tables]
         longest = max(np.diff(each.indptr).max() for each in tables)
-        width = self.width if longest <= self.width else capacity_for(longest)
+        width = self.width if longest <= self.width else slot_lists.width_for(longest)
         return [slot_lists.from_entries(*each.nonzero(), each.shape[0], width) for each in tables]
 
     @property
