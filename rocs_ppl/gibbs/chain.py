@@ -50,7 +50,8 @@ def advance(
 
     def goes_on(carry: tuple[ChainState, Counts]) -> Array:
         has_room = ~carry[0].filled | (target.design.max_clusters is not None)
-        return (carry[0].sweeps < stop) & has_room & (slots.is_crowded(carry[0].params) ^ True)
+        has_room &= jnp.logical_not(slots.is_crowded(carry[0].params))
+        return (carry[0].sweeps < stop) & has_room
 
     @jax.jit  # so that finding the counts' names does not trace the sweep a second time
     def once(state: ChainState) -> tuple[ChainState, Counts]:
