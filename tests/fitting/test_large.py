@@ -40,7 +40,9 @@ def test_what_cannot_fit_is_refused(settings, schedule, remedy):
         rp.ROCS(**settings).fit(ring(400_000), **schedule)
 
 
-def test_communities_separate_many_small_clusters():
+@pytest.mark.parametrize("most_multiplied", [0, 3000])
+def test_communities_separate_many_small_clusters(most_multiplied, monkeypatch):
+    monkeypatch.setattr("rocs_ppl.gibbs.start.communities._MOST_MULTIPLIED", most_multiplied)
     data = rp.datasets.planted(3000, 30_000, 60, overlap=0.0)
     labels = communities(np.random.default_rng(0), data.network.sparse_adjacency())
     found = [set(np.flatnonzero(labels == label)) for label in np.unique(labels)]

@@ -8,6 +8,8 @@ _FIRST_RESOLUTION = 2.0
 _MOST_ROUNDS = 5
 _MOVING_SHARE = 0.7
 _COARSENING, _LEAST_RESOLUTION = 1.5, 0.2
+# Beyond these nodes a sparse product waits on memory, and sorting each row is quicker.
+_MOST_MULTIPLIED = 200_000
 
 
 def communities(rng: np.random.Generator, graph: sparse.csr_array) -> np.ndarray:
@@ -77,7 +79,7 @@ def _relabel(
     # An entry of nearly nothing on the diagonal makes staying one of every node's options.
     links = graph - sparse.diags_array(graph.diagonal() - 1e-3, dtype=graph.dtype)
     for _ in range(_MOST_ROUNDS):
-        votes = links @ _indicator(labels)
+        votes = _by_label(links, labels)
         nodes = np.repeat(np.arange(size), np.diff(votes.indptr))
         volumes = np.bincount(labels, degrees)[votes.indices]
         volumes -= degrees[nodes] * (votes.indices == labels[nodes])
@@ -97,9 +99,18 @@ def _indicator(labels: np.ndarray) -> sparse.csr_array:
     return sparse.csr_array((np.ones(len(labels)), *places))
 
 
+def _by_label(graph: sparse.csr_array, labels: np.ndarray) -> sparse.csr_array:
+    """Add up the columns of each label."""
+    if len(labels) <= _MOST_MULTIPLIED:
+        return graph @ _indicator(labels)
+    parts = graph.data.copy(), labels.astype(np.int32).take(graph.indices), graph.indptr.copy()
+    sums = sparse.csr_array(parts, (graph.shape[0], labels.max() + 1))
+    sums.sum_duplicates()
+    return sums
+
+
 def _merged(graph: sparse.csr_array, labels: np.ndarray) -> sparse.csr_array:
-    indicator = _indicator(labels)
-    return indicator.T.tocsr() @ (graph @ indicator)
+    return _indicator(labels).T.tocsr() @ _by_label(graph, labels)
 
 
 def _resolution(merged: sparse.csr_array) -> float:
