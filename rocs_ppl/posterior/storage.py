@@ -196,7 +196,8 @@ def _read_parameters(arrays: dict[str, Any]) -> Parameters:
             arrays[f"relevant_{i}"],
             arrays.get(f"arrival_{i}"),
         )
-        for i in range(1 + ("memberships_1" in arrays))
+        for i in (0, 1)
+        if f"memberships_{i}" in arrays  # the model of any signs has none
     )
     effects = tuple(arrays[f"effects_{index}"] for index in range(1 + ("effects_1" in arrays)))
     hyper, signs = _prefixed(arrays, "hyper_"), _prefixed(arrays, SIGN)

@@ -29,7 +29,8 @@ def runs(count, size):
 @pytest.mark.parametrize("density", [1.0, 0.3])
 def test_two_sides_that_link_only_across(link, density):
     across = np.random.default_rng(0).random((50, 50)) < density
-    fit = fit_of(np.block([[0 * across, across], [across.T, 0 * across]]), link, max_clusters=ROOMY)
+    links = np.block([[0 * across, across], [across.T, 0 * across]])
+    fit = fit_of(links, link, 600, max_clusters=ROOMY)
     assert as_lists(fit.clusters()) == runs(2, 50)
     chances = fit.predict(np.argwhere(np.ones((100, 100)))).reshape(100, 100)
     assert chances[:50, :50].mean() < 0.005
