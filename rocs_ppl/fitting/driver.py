@@ -9,7 +9,6 @@ from dataclasses import dataclass, replace
 from numbers import Real
 from typing import Any
 
-import jax
 import numpy as np
 from joblib.externals.loky import get_reusable_executor
 
@@ -24,7 +23,6 @@ from rocs_ppl.fitting.plans import memory
 from rocs_ppl.fitting.plans.plan import Plan
 from rocs_ppl.fitting.starts import Starts
 from rocs_ppl.gibbs import leg
-from rocs_ppl.gibbs.draws import Draw
 from rocs_ppl.gibbs.runner import Run, rounds
 from rocs_ppl.posterior.fit import Fit
 from rocs_ppl.posterior.record import Ending, Record
@@ -222,8 +220,10 @@ class _Sampling:
 
     def _most_draws(self) -> int:
         """For each chain."""
-        leaves = jax.tree.leaves(Draw.of(self.run.states[0].params, 0.0).packed)
-        affordable = min(_MOST_DRAWS, _MOST_DRAW_BYTES // sum(leaf.nbytes for leaf in leaves))
+        params, design = self.run.states[0].params, self.target.design
+        room = len(params.weights), params.sides[0].memberships.shape[1]
+        each = memory.draw_bytes(memory.num_nodes(self.network), *room, design.diagonal)
+        affordable = min(_MOST_DRAWS, _MOST_DRAW_BYTES // (len(design.parts) * each))
         planned = self.record.planned["num_samples"]
         return max(planned, 2 * LEAST_DRAWS, affordable // self.stage.num_chains)
 

@@ -3,8 +3,8 @@
 In each draw a cluster is matched with the column most like it, and it holds the nodes that are in
 its match in most draws. Matching and voting alternate until nothing changes. A passing column
 never gathers a majority, so it leaves no cluster. Two clusters may share a match, so that a chain
-which merges them does not erase one; those that usually do so are one cluster. Last,
-a cluster takes in the columns that lie mostly within it.
+which merges them does not erase one; those that usually do so are one cluster. Last, a cluster
+takes in the columns that lie mostly within it.
 """
 
 from typing import NamedTuple

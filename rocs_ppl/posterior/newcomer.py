@@ -162,7 +162,8 @@ def _settled(
     """The particles after their moves, and their u W. ``theirs`` are the partners' memberships."""
 
     def log_density(particles: _Particles) -> Array:
-        affinity = gains(params.weights, particles.memberships) @ theirs.T
+        own = gains(params.weights, particles.memberships)
+        affinity = jnp.matmul(own, theirs.T, precision="highest")
         chance = _probabilities(family, params, affinity, particles.donor, covariates, partners)
         chance = chance.clip(1e-30, 1 - 1e-7)
         prior = jnp.where(particles.memberships > 0, jnp.log(joining), jnp.log1p(-joining))

@@ -30,7 +30,7 @@ _DRAWS_AT_ONCE = 25
 _DRAWN_CELLS_AT_ONCE = 1 << 22
 _FEWEST_PAIRS = 1024
 _MOST_PAIRS = 16384
-# A pair on its own costs about as much as this many cells of a block.
+# A pair on its own costs about as much as this many cells of a block, at up to `TILE` slots.
 _PAIR_COST = 24
 
 _Scorer = Callable[[Parameters], Array]
@@ -56,7 +56,7 @@ def pair_means(samples: Samples, rows: np.ndarray, columns: np.ndarray) -> np.nd
     tiles = rows // TILE * np.int64(heights[1]) + columns // TILE
     order = np.argsort(tiles, kind="stable")
     bounds = np.flatnonzero(np.diff(tiles[order], prepend=-1, append=-1))
-    crowded = np.diff(bounds) * _PAIR_COST > TILE * TILE
+    crowded = np.diff(bounds) * _PAIR_COST > TILE * TILE * max(samples.capacity // TILE, 1)
     for start, stop in zip(bounds[:-1][crowded], bounds[1:][crowded], strict=True):
         pairs = order[start:stop]
         ends = [
