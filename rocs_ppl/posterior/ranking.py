@@ -99,7 +99,7 @@ class _Search:
         """Go from the largest norms down, and score only the pairs whose bound may lead."""
         columns = np.argsort(-ceiling.norms[1], kind="stable")
         rows = columns if self.triangular else rows[np.argsort(-ceiling.norms[0][rows])]
-        waiting = np.empty((2, 0), int)
+        waiting, noisiest = np.empty((2, 0), int), ceiling.noise[1].argmax()
         for top in range(0, len(rows), TILE):
             listed = ceiling.listed(rows[top : top + TILE])
             waiting = np.hstack([waiting, self._listed_contenders(rows[top : top + TILE], listed)])
@@ -107,7 +107,11 @@ class _Search:
                 waiting = self._score(waiting)
             for left in range(top if self.triangular else 0, len(columns), _BOUNDED_COLUMNS):
                 block = rows[top : top + TILE], columns[left : left + _BOUNDED_COLUMNS]
-                if np.any(ceiling.of_rows(*block) > self._floors(block[0])):
+                floors = self._floors(block[0])
+                # No later column has a larger norm than this one.
+                if np.all(ceiling.of_rows(block[0], np.array([columns[left], noisiest])) <= floors):
+                    break
+                if np.any(ceiling.of_rows(*block) > floors):
                     bounds = ceiling.of_pairs(*block)
                     bounds[listed.tocsr()[:, block[1]].nonzero()] = -np.inf
                     i, j = self._contenders(bounds, *block, top - left)
