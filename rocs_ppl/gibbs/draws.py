@@ -47,7 +47,7 @@ def pack(params: Parameters) -> Parameters:
     host = jax.tree.map(np.asarray, params)
     sides = tuple(
         Side(
-            x if slot_lists.are_lists(x) else slot_lists.from_entries(*x.nonzero(), len(x)),
+            x if slot_lists.are_lists(x) else slot_lists.from_table(x),
             relevant > 0,
             arrival,
         )

@@ -23,7 +23,7 @@ def _bits(data: Array, width: int, shape: tuple[int, ...]) -> Array:
     return jax.lax.optimization_barrier(bits)
 
 
-def _fold_in(data: Array, number: Array) -> Array:
+def _fold_in(data: Array, number: int) -> Array:
     key = jax.random.fold_in(wrap_key_data(data, impl=_PHILOX), number)
     return jax.lax.optimization_barrier(key_data(key))
 

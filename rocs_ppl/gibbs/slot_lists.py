@@ -28,8 +28,9 @@ def width_for(length: float) -> int:
     return max(16, 1 << (int(np.ceil(length)) - 1).bit_length())
 
 
-def from_entries(nodes: np.ndarray, slots: np.ndarray, size: int, width: int = 1) -> np.ndarray:
-    """On the host, at least so wide. ``nodes`` must be in order."""
+def from_table(table: Any, width: int = 1) -> Any:
+    """On the host, from a dense table or a sparse one by rows. The lists are at least so wide."""
+    (nodes, slots), size = table.nonzero(), table.shape[0]
     places = np.arange(len(nodes)) - np.searchsorted(nodes, nodes)
     lists = np.full((size, max(width, places.max(initial=0) + 1)), NONE, np.int32)
     lists[nodes, places] = slots

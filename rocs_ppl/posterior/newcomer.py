@@ -184,8 +184,8 @@ def _settled(
 
 
 @partial(jax.jit, static_argnums=0)
-def _mean(family: Family, *arguments: Any) -> Array:
-    return _probabilities(family, *arguments, slice(None)).mean(0)
+def _mean(family: Family, params: Any, affinity: Array, donor: Array, covariates: Any) -> Array:
+    return _probabilities(family, params, affinity, donor, covariates, slice(None)).mean(0)
 
 
 def _probabilities(

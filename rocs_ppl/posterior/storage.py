@@ -212,8 +212,10 @@ def _as_lists(stored: np.ndarray) -> Any:
     rows = stored.reshape(-1, stored.shape[-1])
     nodes, byte = rows.nonzero()
     entry, bit = np.unpackbits(rows[nodes, byte][:, None], axis=1).nonzero()
-    lists = slot_lists.from_entries(nodes[entry], 8 * byte[entry] + bit, len(rows))
-    return lists.astype(slot_type(8 * stored.shape[-1])).reshape(*stored.shape[:-1], -1)
+    entries, capacity = (nodes[entry], 8 * byte[entry] + bit), 8 * stored.shape[-1]
+    table = sparse.csr_array((np.ones(len(bit), bool), entries), (len(rows), capacity))
+    lists = slot_lists.from_table(table).astype(slot_type(capacity))
+    return lists.reshape(*stored.shape[:-1], -1)
 
 
 def _prefixed(arrays: dict[str, Any], prefix: str) -> dict[str, Any]:

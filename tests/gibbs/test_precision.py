@@ -66,7 +66,9 @@ def lone_hub():
     """A very active hub in a cluster of its own, tied to a cluster of its leaves."""
     links = np.array([[0, leaf] for leaf in range(1, 8)], np.int32)
     engine = SparseEngine.of("undirected", (12, 12), links, links[:0], (None,), 8)
-    memberships = slot_lists.from_entries(np.arange(8), np.array([0] + [1] * 7), 12, SLOTS)
+    memberships = np.zeros((12, SLOTS), bool)
+    memberships[0, 0] = memberships[1:8, 1] = True
+    memberships = slot_lists.from_table(memberships, SLOTS)
     weights, effects = np.zeros((SLOTS, SLOTS)), np.append(7.3, np.full(11, -0.3))
     weights[:2, :2] = [[900.0, 0.01], [0.01, 0.0]]
     params = Parameters((Side(memberships, np.ones(12)),), weights, -12.0, (effects,), HYPER)
@@ -93,7 +95,7 @@ def test_a_saturated_clique_does_not_hide_its_members_non_links():
     """Its exposure is a difference of large sums, whose rounding must not cancel the background."""
     links = np.argwhere(np.triu(np.ones((4, 4)), 1)).astype(np.int32)
     engine = SparseEngine.of("undirected", (40, 40), links, links[:0], (None,), 4)
-    side = Side(slot_lists.from_entries(np.arange(4), np.zeros(4, int), 40, SLOTS), np.ones(40))
+    side = Side(slot_lists.from_table(np.arange(40)[:, None] < 4, SLOTS), np.ones(40))
     weights, hyper = np.append(3e8, np.zeros(SLOTS - 1)), HYPER | {"effect_scale": 3.0}
     params = Parameters((side,), weights, -3.0, (np.zeros(40),), hyper)
     design = rp.ROCS(relevance=False).design("undirected", "poisson", [False], diagonal=True)

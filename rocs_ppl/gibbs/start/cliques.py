@@ -32,8 +32,8 @@ def cliques(
     volumes[labels[sources] != labels[targets]] = graph.nnz
     surprise = np.log1p(volumes / degrees[sources] / degrees[targets] / (lone + 0.02))
 
-    found, uncovered = [], (seed for seed in seeds if surprise[seed])
-    for tries, seed in enumerate(uncovered):
+    found: list[tuple[float, np.ndarray]] = []
+    for tries, seed in enumerate(seed for seed in seeds if surprise[seed]):
         # A network with few cliques is not searched for as many as there is room for.
         if tries >= _TRIES_PER_CLUSTER * min(most, _HOPED_FOR + 2 * len(found)):
             break

@@ -74,7 +74,7 @@ class Starter:
             return [each.toarray() for each in tables]
         longest = max(np.diff(each.indptr).max() for each in tables)
         width = self.width if longest <= self.width else slot_lists.width_for(longest)
-        return [slot_lists.from_entries(*each.nonzero(), each.shape[0], width) for each in tables]
+        return [slot_lists.from_table(each, width) for each in tables]
 
     @property
     def _density(self) -> float:
