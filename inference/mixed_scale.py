@@ -33,6 +33,7 @@ CASES = [
     ("clustered", 2, 100),
     ("clustered", 10, 100),
     ("clustered", 2, 1_000),
+    ("clustered", 2, 30_000),
 ]
 
 
