@@ -6,7 +6,6 @@ from typing import Any
 
 import jax
 import jax.numpy as jnp
-import numpy as np
 from jax import Array
 
 from rocs_ppl.blockmodel.design import Design
@@ -19,7 +18,7 @@ from rocs_ppl.gibbs.target import Target
 
 def capacity_for(num_clusters: float) -> int:
     """The first of 16, 24, 32, 48, 64, ... with room. Few sizes mean few compilations."""
-    power = max(16, 1 << (int(np.ceil(num_clusters)) - 1).bit_length())
+    power = slot_lists.width_for(num_clusters)
     return power * 3 // 4 if power > 16 and num_clusters <= power * 3 // 4 else power
 
 

@@ -49,14 +49,14 @@ class Ceiling:
         sums = large @ used[1], used[0] @ large
         self.norms = [np.sqrt(x.power(2) @ s) for x, s in zip(self.loadings, sums, strict=True)]
 
-    def listed(self, rows: np.ndarray) -> sparse.coo_array:
+    def listed(self, rows: np.ndarray) -> sparse.csr_array:
         """These rows by all columns: a bound for each pair that a small cluster adds to."""
         found = (self.loadings[0][rows] @ self._small @ self._members).tocoo()
         sources, targets = rows[found.row], found.col
         rest = self.norms[0][sources] * self.norms[1][targets]
         rest += self.noise[0][sources] + self.noise[1][targets]
         found.data = _probability(found.data + rest)
-        return found
+        return found.tocsr()
 
     def of_rows(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
         """For each row, a cheap bound on those of its pairs here that are not `listed`."""

@@ -102,7 +102,8 @@ def predict(samples: Samples, newcomer: Newcomer, covariates: Any, seed: int) ->
     total = np.zeros(samples.packed.sides[-1].relevant.shape[-1])
     for draw in chosen:
         params: Any = draw.packed
-        own, others = (to_sparse(params.sides[x].memberships, samples.capacity) for x in (0, -1))
+        tables = [to_sparse(side.memberships, samples.capacity) for side in params.sides]
+        own, others = tables[0], tables[-1]
         smoothing, everyone = Smoothing.of(params.hyper, sites), np.ones(own.shape[0])
         if similarity is None:
             votes = everyone / smoothing.concentration

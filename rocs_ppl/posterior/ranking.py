@@ -101,19 +101,19 @@ class _Search:
         rows = columns if self.triangular else rows[np.argsort(-ceiling.norms[0][rows])]
         waiting, noisiest = np.empty((2, 0), int), ceiling.noise[1].argmax()
         for top in range(0, len(rows), TILE):
-            listed = ceiling.listed(rows[top : top + TILE])
-            waiting = np.hstack([waiting, self._listed_contenders(rows[top : top + TILE], listed)])
-            if self._floors(rows[top : top + TILE]).min() < 0:  # or every block would contend
+            tile = rows[top : top + TILE]
+            listed = ceiling.listed(tile)
+            waiting = np.hstack([waiting, self._listed_contenders(tile, listed.tocoo())])
+            if self._floors(tile).min() < 0:  # or every block would contend
                 waiting = self._score(waiting)
             for left in range(top if self.triangular else 0, len(columns), _BOUNDED_COLUMNS):
-                block = rows[top : top + TILE], columns[left : left + _BOUNDED_COLUMNS]
-                floors = self._floors(block[0])
+                block, floors = (tile, columns[left : left + _BOUNDED_COLUMNS]), self._floors(tile)
                 # No later column has a larger norm than this one.
-                if np.all(ceiling.of_rows(block[0], np.array([columns[left], noisiest])) <= floors):
+                if np.all(ceiling.of_rows(tile, np.array([columns[left], noisiest])) <= floors):
                     break
                 if np.any(ceiling.of_rows(*block) > floors):
                     bounds = ceiling.of_pairs(*block)
-                    bounds[listed.tocsr()[:, block[1]].nonzero()] = -np.inf
+                    bounds[listed[:, block[1]].nonzero()] = -np.inf
                     i, j = self._contenders(bounds, *block, top - left)
                     pairs = self._probe(np.array([block[0][i], block[1][j]]), bounds[i, j])
                     waiting = np.hstack([waiting, pairs])
